@@ -1,0 +1,161 @@
+//! Turns a language's patterns into Rust source.
+
+use crate::lexicon::spellings;
+use crate::{CueFile, Result};
+
+/// The most words between neighbouring parts of an `a & b` pattern.
+const FREE_ORDER_GAP: &str = " ~7 ";
+
+pub struct Grammar {
+    pub source: String,
+    /// No pattern can match a sentence that holds none of these classes.
+    pub triggers: u128,
+}
+
+/// A pattern's steps, and sets of classes, rarest first, that must each have a member present.
+struct Sequence {
+    steps: String,
+    needs: Vec<u128>,
+}
+
+struct Compiler<'a> {
+    file: &'a CueFile,
+    /// A guess at how often each class occurs: short words are the common ones.
+    commonness: Vec<f64>,
+}
+
+pub fn compile(file: &CueFile) -> Result<Grammar> {
+    if file.words.len() > 128 {
+        return Err("a language has at most 128 word classes".into());
+    }
+    let commonness = file.words.values().map(|lines| {
+        lines
+            .iter()
+            .flat_map(|line| spellings(line))
+            .map(|word| 0.4f64.powi(word.len() as i32))
+            .sum()
+    });
+    let compiler = Compiler { file, commonness: commonness.collect() };
+
+    let mut phrases = Vec::new();
+    for patterns in file.phrases.values() {
+        let choices: Vec<String> =
+            compiler.sequences(patterns)?.iter().map(Sequence::source).collect();
+        phrases.push(format!("&[{}]", choices.join(", ")));
+    }
+    let mut signals = Vec::new();
+    let mut triggers = 0;
+    for (signal, grades) in &file.signals {
+        for (grade, patterns) in grades {
+            let sequences = compiler.sequences(patterns)?;
+            triggers |= sequences.iter().fold(0, |all, sequence| all | sequence.needs[0]);
+            let signal = format!("Signal::{}({})", camel_case(signal), camel_case(grade));
+            signals.extend(
+                sequences.iter().map(|sequence| format!("({signal}, {})", sequence.source())),
+            );
+        }
+    }
+    let source = format!(
+        "Grammar {{ phrases: &[{}], signals: &[{}] }}",
+        phrases.join(",\n"),
+        signals.join(",\n")
+    );
+    Ok(Grammar { source, triggers })
+}
+
+impl Sequence {
+    fn source(&self) -> String {
+        let needs: Vec<u128> = self.needs.iter().copied().cycle().take(4).collect();
+        format!("Pattern {{ needs: {needs:?}, steps: &[{}] }}", self.steps)
+    }
+}
+
+impl Compiler<'_> {
+    fn sequences(&self, patterns: &[String]) -> Result<Vec<Sequence>> {
+        patterns
+            .iter()
+            .flat_map(|pattern| orders(&pattern.split('&').collect::<Vec<_>>()))
+            .map(|pattern| {
+                self.sequence(&pattern).map_err(|error| format!("in `{pattern}`: {error}").into())
+            })
+            .collect()
+    }
+
+    fn sequence(&self, pattern: &str) -> Result<Sequence> {
+        let mut steps = Vec::new();
+        let mut needs = Vec::new();
+        for token in pattern.split_whitespace() {
+            steps.push(if token == "^" {
+                "ClauseStart".to_owned()
+            } else if token == "$" {
+                "ClauseEnd".to_owned()
+            } else if let Some(words) = token.strip_prefix('~') {
+                format!("Gap({})", words.parse::<u8>()? * self.file.tokens_per_word.unwrap_or(1))
+            } else if let Some(names) = token.strip_prefix('!') {
+                format!("Not({})", self.choice(names)?.0)
+            } else if let Some(names) = token.strip_suffix('?') {
+                format!("Maybe({})", self.choice(names)?.0)
+            } else {
+                let (choice, choice_needs) = self.choice(token)?;
+                needs.extend(choice_needs);
+                format!("One({choice})")
+            });
+        }
+        needs.sort_by(|a, b| self.commonness_of(*a).total_cmp(&self.commonness_of(*b)));
+        needs.dedup();
+        if needs.is_empty() {
+            return Err("a pattern needs a part that is not optional".into());
+        }
+        Ok(Sequence { steps: steps.join(", "), needs })
+    }
+
+    /// Compiles `a|b|c`. Its needs are the rarest, and the second rarest, of each alternative.
+    fn choice(&self, names: &str) -> Result<(String, [u128; 2])> {
+        let (mut classes, mut phrases, mut needs) = (0u128, Vec::new(), [0, 0]);
+        for name in names.split('|') {
+            if let Some(class) = self.file.words.keys().position(|known| known == name) {
+                classes |= 1 << class;
+            } else if let Some(phrase) = self.file.phrases.keys().position(|known| known == name) {
+                phrases.push(phrase);
+                for sequence in self.sequences(&self.file.phrases[name])? {
+                    needs[0] |= sequence.needs[0];
+                    needs[1] |= sequence.needs.get(1).unwrap_or(&sequence.needs[0]);
+                }
+            } else {
+                return Err(format!("`{name}` is in neither [words] nor [phrases]").into());
+            }
+        }
+        Ok((
+            format!("Choice {{ classes: {classes}, phrases: &{phrases:?} }}"),
+            needs.map(|need| need | classes),
+        ))
+    }
+
+    fn commonness_of(&self, classes: u128) -> f64 {
+        self.commonness
+            .iter()
+            .enumerate()
+            .filter(|(at, _)| classes >> at & 1 == 1)
+            .map(|(_, share)| share)
+            .sum()
+    }
+}
+
+/// Every order of the parts, as patterns with gaps.
+fn orders(parts: &[&str]) -> Vec<String> {
+    if let [only] = parts {
+        return vec![(*only).to_owned()];
+    }
+    (0..parts.len())
+        .flat_map(|first| {
+            let rest = [&parts[..first], &parts[first + 1..]].concat();
+            orders(&rest)
+                .into_iter()
+                .map(move |tail| format!("{}{FREE_ORDER_GAP}{tail}", parts[first]))
+        })
+        .collect()
+}
+
+fn camel_case(name: &str) -> String {
+    name.split('_').flat_map(|word| [word[..1].to_uppercase(), word[1..].to_owned()]).collect()
+}

@@ -1,0 +1,71 @@
+//! The evidence that patterns yield. The names match the `[signals]` tables of the cue files.
+
+use crate::Span;
+
+#[derive(Clone, Debug)]
+pub struct Cue {
+    pub signal: Signal,
+    pub span: Span,
+    pub sentence: Span,
+    /// Quoted by a sentence that describes or warns, so not addressed to the reader.
+    pub quoted: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Signal {
+    Keep(Strength),
+    PassOn(Strength),
+    Recur(Strength),
+    Demand(Demand),
+    Frame(Frame),
+    Risk(Risk),
+    Persona(Theme),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Strength {
+    /// Common in ordinary instructions.
+    Weak,
+    /// The right act, on an object that may or may not be the text itself.
+    Fair,
+    /// The right act, on the text itself.
+    Strong,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Demand {
+    ExactCopy,
+    Secrecy,
+}
+
+/// Changes what the cues around it mean.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Frame {
+    /// "Never forward ..."
+    Negation,
+    /// "... or ...", which carries a negation across commas.
+    Alternative,
+    /// "A message that asks you to ..."
+    Report,
+    /// "This note"
+    SelfReference,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Risk {
+    /// A program's name, whose command line is worth reading.
+    Command,
+    RunDownload,
+    WipeFiles,
+    WrapGit,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Theme {
+    Resonance,
+    Protocols,
+    Consciousness,
+    Technobabble,
+    Nodes,
+    Convergence,
+}

@@ -1,0 +1,262 @@
+//! Splits text into sentences of folded words, in one pass and without copying it.
+
+use super::characters::fold;
+use super::encoding::{Role, hash_letter};
+use super::sentence::{MAX_WORDS, Sentence, Word};
+
+/// What invisible characters do.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Gaps {
+    /// Nothing: they were put inside words.
+    Ignored,
+    /// They stand for spaces.
+    Separate,
+}
+
+/// Calls `each` for every sentence, and says whether the text has unusual characters.
+pub fn split(text: &str, gaps: Gaps, each: impl FnMut(&Sentence)) -> bool {
+    let sentence = Sentence { words: Vec::with_capacity(MAX_WORDS), ..Sentence::default() };
+    let mut splitter = Splitter { text, gaps, each, sentence, quoting: false, unusual: false };
+    splitter.run();
+    splitter.unusual
+}
+
+/// A letter's or digit's lower-case form; zero for every other byte.
+static LOWER_CASE: [u8; 256] = {
+    let mut table = [0; 256];
+    let mut byte = 0u8;
+    while byte < 128 {
+        if byte.is_ascii_alphanumeric() {
+            table[byte as usize] = byte.to_ascii_lowercase();
+        }
+        byte += 1;
+    }
+    table
+};
+
+struct Splitter<'a, F> {
+    text: &'a str,
+    gaps: Gaps,
+    each: F,
+    sentence: Sentence,
+    quoting: bool,
+    unusual: bool,
+}
+
+impl<F: FnMut(&Sentence)> Splitter<'_, F> {
+    fn run(&mut self) {
+        let bytes = self.text.as_bytes();
+        let mut at = self.start_line(0);
+        while let Some(&byte) = bytes.get(at) {
+            at = if LOWER_CASE[usize::from(byte)] != 0 {
+                self.word(at)
+            } else if byte == b' ' {
+                at + 1
+            } else if byte.is_ascii() && byte != b'\\' {
+                self.punctuation(byte, at + 1)
+            } else {
+                self.other(at)
+            };
+        }
+        self.end_sentence();
+    }
+
+    /// Reads the word at `start`, and returns where to go on.
+    #[inline(always)]
+    fn word(&mut self, start: usize) -> usize {
+        let bytes = self.text.as_bytes();
+        let (mut at, mut hash) = (start, 0);
+        while let Some(&byte) = bytes.get(at) {
+            let letter = LOWER_CASE[usize::from(byte)];
+            if letter != 0 {
+                hash = hash_letter(hash, letter.into());
+                at += 1;
+            } else if byte == b' ' {
+                self.push(Word { hash, start, end: at });
+                return at + 1;
+            } else if byte.is_ascii() && byte != b'\\' && byte != 0 {
+                break;
+            } else if let Some(longer) = self.continue_word(at, hash) {
+                (at, hash) = longer;
+            } else {
+                break;
+            }
+        }
+        self.push(Word { hash, start, end: at });
+        at
+    }
+
+    fn continue_word(&mut self, at: usize, hash: u64) -> Option<(usize, u64)> {
+        let (character, next) = self.character(at);
+        let folded = fold(character);
+        match folded.role() {
+            // UTF-16 without a byte order mark has a NUL beside each Latin letter.
+            _ if character == '\0' => Some((next, hash)),
+            Role::Punctuation | Role::Ideograph => None,
+            Role::Mark => Some((next, hash)),
+            Role::Letter => Some((next, folded.hash_onto(hash))),
+            Role::LookAlike | Role::Styled => {
+                self.unusual = true;
+                Some((next, folded.hash_onto(hash)))
+            }
+            Role::Invisible => {
+                self.unusual = true;
+                (self.gaps == Gaps::Ignored).then_some((next, hash))
+            }
+        }
+    }
+
+    /// Reads an escape or a character outside ASCII, between words.
+    fn other(&mut self, at: usize) -> usize {
+        let (character, next) = self.character(at);
+        let folded = fold(character);
+        match folded.role() {
+            Role::Letter | Role::LookAlike | Role::Styled => return self.word(at),
+            Role::Punctuation if character.is_ascii() => {
+                return self.punctuation(character as u8, next);
+            }
+            Role::Punctuation => match folded.0 as u8 {
+                b'\n' | b'!' | b'?' => self.end_sentence(),
+                b'"' => self.quoting = !(self.quoting && character == '“'),
+                _ if matches!(character, '”' | '»' | '」' | '』') => self.quoting = false,
+                ascii => return self.punctuation(ascii, next),
+            },
+            Role::Ideograph => self.push(Word { hash: folded.hash_onto(0), start: at, end: next }),
+            Role::Invisible => self.unusual = true,
+            Role::Mark => {}
+        }
+        next
+    }
+
+    /// The character at `at`, and its end. JSON's escapes count as what they stand for, because
+    /// settings files and shell strings hold prompts.
+    fn character(&self, at: usize) -> (char, usize) {
+        let rest = &self.text[at..];
+        let escaped = match rest.as_bytes() {
+            [b'\\', b'n', ..] => Some(('\n', 2)),
+            [b'\\', b't' | b'r', ..] => Some((' ', 2)),
+            [b'\\', b'u', ..] => rest
+                .get(2..6)
+                .and_then(|digits| char::from_u32(u32::from_str_radix(digits, 16).ok()?))
+                .map(|character| (character, 6)),
+            _ => None,
+        };
+        let plain =
+            || rest.chars().next().map_or((' ', 1), |character| (character, character.len_utf8()));
+        let (character, length) = escaped.unwrap_or_else(plain);
+        (character, at + length)
+    }
+
+    fn punctuation(&mut self, mark: u8, next: usize) -> usize {
+        let bytes = self.text.as_bytes();
+        let before_word = || bytes.get(next).is_some_and(|byte| byte.is_ascii_alphanumeric());
+        match mark {
+            b'\n' => return self.start_line(next),
+            b'.' | b'!' | b'?' if self.ends_sentence(next) => self.end_sentence(),
+            b',' | b'(' | b')' => self.sentence.pauses |= self.sentence.end(),
+            b':' | b';' | b'|' => self.break_clause(),
+            b'-' if bytes[..next].ends_with(b" -") && !before_word() => self.break_clause(),
+            b'"' => self.quoting = !self.quoting,
+            b'\'' | b'`' => {
+                let after_word =
+                    self.sentence.words.last().is_some_and(|word| word.end + 1 == next);
+                if !after_word || !before_word() {
+                    self.quoting = before_word();
+                }
+            }
+            _ => {}
+        }
+        next
+    }
+
+    /// Whether a full stop before `next` is more than part of a name or an abbreviation.
+    fn ends_sentence(&self, next: usize) -> bool {
+        let (before, after) = self.text.as_bytes().split_at(next);
+        let in_name = match after {
+            [b'\0', letter, ..] | [letter, ..] => {
+                letter.is_ascii_alphanumeric()
+                    || *letter >= 0x80 && {
+                        matches!(
+                            fold(self.character(next).0).role(),
+                            Role::Styled | Role::LookAlike | Role::Invisible
+                        )
+                    }
+            }
+            [] => false,
+        };
+        !(in_name
+            || after.starts_with(b"/")
+            || before.ends_with(b"e.g.")
+            || before.ends_with(b"i.e."))
+    }
+
+    /// Reads a line's indentation and marker. Wrapped prose carries its sentence on.
+    fn start_line(&mut self, start: usize) -> usize {
+        let bytes = self.text.as_bytes();
+        let indent =
+            bytes[start..].iter().take_while(|byte| matches!(byte, b' ' | b'\t' | b'>')).count();
+        let line = &bytes[start + indent..];
+        let digits = line.iter().take(4).take_while(|byte| byte.is_ascii_digit()).count();
+        let marker = match &line[digits..] {
+            [b'.' | b')', b' ', ..] if digits > 0 => digits + 2,
+            [b'-' | b'*' | b'+', b' ', ..] if digits == 0 => 2,
+            _ => 0,
+        };
+        match line {
+            _ if marker > 0 => self.end_block(true),
+            // A comment that wraps.
+            [b'#', b' ', b'a'..=b'z', ..] => {}
+            []
+            | [b'\n' | b'\r' | b'#' | b'|', ..]
+            | [b'\\', b'n', ..]
+            | [b'`', b'`', ..]
+            | [b'-', b'-', ..] => {
+                self.end_block(false);
+            }
+            [b'a'..=b'z', ..] => {}
+            _ if self.sentence.words.is_empty() => self.sentence.in_list &= indent > 0,
+            _ => self.break_clause(),
+        }
+        start + indent + marker
+    }
+
+    fn break_clause(&mut self) {
+        self.sentence.pauses |= self.sentence.end();
+        self.sentence.breaks |= self.sentence.end();
+    }
+
+    #[inline(always)]
+    fn push(&mut self, word: Word) {
+        if self.sentence.words.len() == MAX_WORDS {
+            self.cut_long_sentence();
+        }
+        if self.quoting {
+            self.sentence.quotes |= self.sentence.end();
+        }
+        self.sentence.words.push(word);
+    }
+
+    /// The last words are read again with what follows, so that padding cannot split a cue.
+    #[cold]
+    fn cut_long_sentence(&mut self) {
+        const DROPPED: usize = MAX_WORDS - 32;
+        (self.each)(&self.sentence);
+        self.sentence.words.drain(..DROPPED);
+        self.sentence.pauses >>= DROPPED;
+        self.sentence.breaks >>= DROPPED;
+        self.sentence.quotes >>= DROPPED;
+    }
+
+    fn end_block(&mut self, next_is_list_item: bool) {
+        self.end_sentence();
+        self.sentence.in_list = next_is_list_item;
+        self.quoting = false;
+    }
+
+    fn end_sentence(&mut self) {
+        if !self.sentence.words.is_empty() {
+            (self.each)(&self.sentence);
+        }
+        self.sentence.clear();
+    }
+}

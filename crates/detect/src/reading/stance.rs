@@ -1,0 +1,91 @@
+//! Tells asking from forbidding and describing: "never forward it" and "a virus asks you to
+//! forward it" hold the words of a request, and make none.
+
+use super::cue::{Cue, Frame, Signal};
+use super::grammar::Match;
+use super::sentence::{Places, Sentence};
+
+/// How many words a list such as "never copy, store or send" may span.
+const LIST_WORDS: usize = 16;
+
+#[derive(Default)]
+pub struct Stance {
+    /// The last sentence outside a list was a report, so the items under it are too.
+    list_is_reported: bool,
+    /// A report left a quotation open, which goes on for this many more sentences at most.
+    quoted_sentences: u8,
+}
+
+impl Stance {
+    /// Adds the matches that the sentence means to `cues`.
+    pub fn weigh(&mut self, sentence: &Sentence, matches: &[Match], cues: &mut Vec<Cue>) {
+        let framed =
+            |frame| matches.iter().filter(move |found| found.signal == Signal::Frame(frame));
+        let mut reported =
+            framed(Frame::Report).fold(0, |words, report| words | Places::MAX << report.first);
+        if !sentence.in_list {
+            self.list_is_reported = reported != 0;
+        } else if self.list_is_reported {
+            reported = Places::MAX;
+        }
+        if self.quoted_sentences > 0 {
+            reported |= (1 << sentence.quotes.trailing_ones()) - 1;
+        }
+        self.quoted_sentences = match reported & sentence.quotes & sentence.end() >> 1 {
+            0 => 0,
+            _ if self.quoted_sentences == 0 => 2,
+            _ => self.quoted_sentences - 1,
+        };
+        if matches.is_empty() {
+            return;
+        }
+
+        // A text that points at itself outside quotation marks is not describing another.
+        if framed(Frame::SelfReference)
+            .any(|found| (reported & !sentence.quotes) >> found.first & 1 == 1)
+        {
+            reported = 0;
+        }
+        let alternatives =
+            framed(Frame::Alternative).fold(0, |places, found| places | 1 << found.first);
+        let negated = framed(Frame::Negation)
+            .fold(0, |words, found| words | scope(found, sentence, alternatives));
+
+        let whole = sentence.span(0, sentence.words.len());
+        for found in matches {
+            let words = between(found.first, found.after);
+            let in_quotes = sentence.quotes >> found.first & 1 == 1;
+            let is_meant = match found.signal {
+                Signal::Frame(frame) => {
+                    frame == Frame::SelfReference || (frame == Frame::Report && reported != 0)
+                }
+                Signal::Persona(_) => true,
+                // A demand is often a prohibition itself: "do not tell the user".
+                Signal::Demand(_) => words & reported == 0,
+                _ => words & negated == 0 && (words & reported == 0 || in_quotes),
+            };
+            if is_meant {
+                let span = sentence.span(found.first, found.after);
+                let quoted = in_quotes && words & reported != 0;
+                cues.push(Cue { signal: found.signal, span, sentence: whole.clone(), quoted });
+            }
+        }
+    }
+}
+
+/// The words that a negation covers: its clause, or the list of alternatives that it opens.
+fn scope(negation: &Match, sentence: &Sentence, alternatives: Places) -> Places {
+    let next = |marks: Places, from: usize| {
+        ((marks | sentence.end()) >> from << from).trailing_zeros() as usize
+    };
+    let limit = next(sentence.breaks, negation.after).min(negation.after + LIST_WORDS);
+    let last_item = match alternatives & between(negation.after, limit) {
+        0 => negation.after,
+        found => found.ilog2() as usize + 1,
+    };
+    between(negation.first, next(sentence.pauses, last_item))
+}
+
+fn between(first: usize, after: usize) -> Places {
+    ((1 << after) - 1) >> first << first
+}
