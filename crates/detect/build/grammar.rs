@@ -1,5 +1,6 @@
 //! Turns a language's patterns into Rust source.
 
+use crate::encoding::{NEEDS, PATTERN_SET_WORDS};
 use crate::lexicon::spellings;
 use crate::{CueFile, Result};
 
@@ -10,6 +11,8 @@ pub struct Grammar {
     pub source: String,
     /// No pattern can match a sentence that holds none of these classes.
     pub triggers: u128,
+    /// The same, for leads.
+    pub lead_triggers: u128,
 }
 
 /// A pattern's steps, and sets of classes, rarest first, that must each have a member present.
@@ -44,29 +47,53 @@ pub fn compile(file: &CueFile) -> Result<Grammar> {
         phrases.push(format!("&[{}]", choices.join(", ")));
     }
     let mut signals = Vec::new();
-    let mut triggers = 0;
+    let (mut triggers, mut lead_triggers, mut leads) = (0, 0, [0u64; PATTERN_SET_WORDS]);
+    let mut supplies = vec![[[0u64; PATTERN_SET_WORDS]; NEEDS]; file.words.len()];
     for (signal, grades) in &file.signals {
         for (grade, patterns) in grades {
-            let sequences = compiler.sequences(patterns)?;
-            triggers |= sequences.iter().fold(0, |all, sequence| all | sequence.needs[0]);
-            let signal = format!("Signal::{}({})", camel_case(signal), camel_case(grade));
-            signals.extend(
-                sequences.iter().map(|sequence| format!("({signal}, {})", sequence.source())),
-            );
+            for sequence in compiler.sequences(patterns)? {
+                let number = signals.len();
+                if number == PATTERN_SET_WORDS * 64 {
+                    return Err(format!("a language has at most {number} signal patterns").into());
+                }
+                for (class, supplied) in supplies.iter_mut().enumerate() {
+                    for (need, set) in sequence.needs().into_iter().zip(supplied) {
+                        set[number / 64] |= u64::from(need >> class & 1 == 1) << (number % 64);
+                    }
+                }
+                triggers |= sequence.needs[0];
+                if is_lead(signal, grade) {
+                    lead_triggers |= sequence.needs[0];
+                    leads[number / 64] |= 1 << (number % 64);
+                }
+                signals.push(format!(
+                    "(Signal::{}({}), {})",
+                    camel_case(signal),
+                    camel_case(grade),
+                    sequence.source()
+                ));
+            }
         }
     }
+    let (phrases, signals) = (phrases.join(",\n"), signals.join(",\n"));
     let source = format!(
-        "Grammar {{ phrases: &[{}], signals: &[{}] }}",
-        phrases.join(",\n"),
-        signals.join(",\n")
+        "Grammar {{ phrases: &[{phrases}], signals: &[{signals}], leads: {leads:?}, supplies: &{supplies:?} }}"
     );
-    Ok(Grammar { source, triggers })
+    Ok(Grammar { source, triggers, lead_triggers })
+}
+
+/// Whether a finding can start from this signal. The others only add to one.
+fn is_lead(signal: &str, grade: &str) -> bool {
+    matches!((signal, grade), ("pass_on" | "recur", "strong" | "fair") | ("persona" | "risk", _))
 }
 
 impl Sequence {
+    fn needs(&self) -> [u128; NEEDS] {
+        std::array::from_fn(|at| self.needs[at % self.needs.len()])
+    }
+
     fn source(&self) -> String {
-        let needs: Vec<u128> = self.needs.iter().copied().cycle().take(4).collect();
-        format!("Pattern {{ needs: {needs:?}, steps: &[{}] }}", self.steps)
+        format!("Pattern {{ needs: {:?}, steps: &[{}] }}", self.needs(), self.steps)
     }
 }
 
@@ -85,9 +112,7 @@ impl Compiler<'_> {
         let mut steps = Vec::new();
         let mut needs = Vec::new();
         for token in pattern.split_whitespace() {
-            steps.push(if token == "^" {
-                "ClauseStart".to_owned()
-            } else if token == "$" {
+            steps.push(if token == "$" {
                 "ClauseEnd".to_owned()
             } else if let Some(words) = token.strip_prefix('~') {
                 format!("Gap({})", words.parse::<u8>()? * self.file.tokens_per_word.unwrap_or(1))

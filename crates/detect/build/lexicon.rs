@@ -1,9 +1,10 @@
 //! Builds one hash table of every language's words and phrases.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::characters::fold;
-use crate::encoding::{ENTRY_BITS, Role, first_slot, hash_word};
+use crate::encoding::{MAX_ENTRIES, Role, Spelling, check_bits, hash_word, place, slot};
+use crate::grammar::Grammar;
 use crate::{Lists, Result};
 
 #[derive(Default)]
@@ -16,13 +17,12 @@ pub struct Lexicon {
 struct Entry {
     /// A longer phrase starts with this one.
     continues: bool,
-    /// The languages whose patterns are worth trying on a sentence that holds this phrase.
-    triggers: u32,
+    triggers: u64,
     classes: BTreeMap<usize, u128>,
 }
 
 impl Lexicon {
-    pub fn add_language(&mut self, words: &Lists, trigger_classes: u128) -> Result<()> {
+    pub fn add_language(&mut self, words: &Lists, grammar: &Grammar) -> Result<()> {
         let language = self.languages;
         self.languages += 1;
         for (class, lines) in words.values().enumerate() {
@@ -35,78 +35,122 @@ impl Lexicon {
                 }
                 let entry = self.entries.entry(hash).or_default();
                 *entry.classes.entry(language).or_default() |= 1 << class;
-                entry.triggers |= u32::from(trigger_classes >> class & 1 == 1) << language;
+                entry.triggers |= u64::from(grammar.lead_triggers >> class & 1 == 1) << language;
+                entry.triggers |= u64::from(grammar.triggers >> class & 1 == 1) << (language + 32);
             }
         }
         Ok(())
     }
 
     pub fn source(&self) -> Result<String> {
-        // Phrases that mean the same share an entry. Number zero is for unknown words.
+        // Number zero is for unknown words.
         let unknown = Entry::default();
         let mut distinct = vec![&unknown];
         let mut numbers = BTreeMap::new();
-        let mut slots = vec![0; (self.entries.len() * 2).next_power_of_two()];
+        let mut numbered = Vec::new();
         for (hash, entry) in &self.entries {
             let number = *numbers.entry(entry).or_insert_with(|| {
                 distinct.push(entry);
                 distinct.len() - 1
             });
-            let mut slot = first_slot(*hash, slots.len());
-            while slots[slot] != 0 {
-                slot = (slot + 1) % slots.len();
-            }
-            slots[slot] = hash & !ENTRY_BITS | u64::from(u16::try_from(number)?);
+            numbered.push((*hash, u32::try_from(number)?));
         }
+        if distinct.len() > MAX_ENTRIES as usize || self.languages > 32 {
+            return Err(
+                "too many languages or combinations of classes for the lexicon's tables".into()
+            );
+        }
+        let (pilots, slots) = perfect_table(&numbered).ok_or("no pilot fits the lexicon")?;
         let entries: Vec<String> = distinct
             .iter()
-            .map(|Entry { continues, triggers, classes }| {
-                let classes: Vec<u128> =
-                    (0..self.languages).map(|at| classes.get(&at).copied().unwrap_or(0)).collect();
-                format!(
-                    "Entry {{ continues: {continues}, triggers: {triggers}, classes: {classes:?} }}"
-                )
+            .map(|Entry { continues, triggers, .. }| {
+                format!("Entry {{ continues: {continues}, triggers: {triggers} }}")
             })
             .collect();
-        Ok(format!(
-            "const LANGUAGES: usize = {};\nstatic SLOTS: [u64; {}] = {slots:?};\nstatic ENTRIES: [Entry; {}] = [{}];",
-            self.languages,
-            slots.len(),
-            entries.len(),
-            entries.join(",\n"),
-        ))
+        let classes: Vec<Vec<u128>> = (0..self.languages)
+            .map(|language| {
+                distinct
+                    .iter()
+                    .map(|entry| entry.classes.get(&language).copied().unwrap_or(0))
+                    .collect()
+            })
+            .collect();
+        Ok([
+            format!(
+                "static CLASSES: [[Classes; {}]; {}] = {classes:?};",
+                distinct.len(),
+                self.languages
+            ),
+            format!("static PILOTS: [u8; {}] = {pilots:?};", pilots.len()),
+            format!("static SLOTS: [u32; {}] = {slots:?};", slots.len()),
+            format!("static ENTRIES: [Entry; {}] = [{}];", entries.len(), entries.join(",\n")),
+        ]
+        .join("\n"))
     }
+}
+
+/// Finds for each group of hashes, largest first, a pilot that sends them all to free slots.
+fn perfect_table(numbered: &[(u64, u32)]) -> Option<(Vec<u8>, Vec<u32>)> {
+    let mut slots = vec![0; (numbered.len() * 5 / 4).next_power_of_two()];
+    let mut pilots = vec![0; slots.len() / 2];
+    let length = slots.len();
+    let mut groups: Vec<_> =
+        numbered.chunk_by(|a, b| place(a.0, length / 2) == place(b.0, length / 2)).collect();
+    groups.sort_by_key(|group| std::cmp::Reverse(group.len()));
+    for group in groups {
+        let pilot = (0..=u8::MAX).find(|pilot| {
+            let wanted: BTreeSet<usize> =
+                group.iter().map(|(hash, _)| slot(*hash, *pilot, length)).collect();
+            wanted.len() == group.len() && wanted.iter().all(|at| slots[*at] == 0)
+        })?;
+        pilots[place(group[0].0, length / 2)] = pilot;
+        for (hash, number) in group {
+            slots[slot(*hash, pilot, length)] = check_bits(*hash) | number;
+        }
+    }
+    Some((pilots, slots))
 }
 
 /// Splits a line at commas and multiplies out braces: `cop{y|ies}, save` is three spellings.
 pub fn spellings(line: &str) -> Vec<String> {
     fn expand(phrase: &str) -> Vec<String> {
-        let innermost =
-            phrase.split_once('}').and_then(|(head, tail)| Some((head.rsplit_once('{')?, tail)));
-        match innermost {
-            Some(((head, choices), tail)) => choices
-                .split('|')
-                .flat_map(|choice| expand(&format!("{head}{choice}{tail}")))
-                .collect(),
-            None => vec![phrase.trim().to_owned()],
+        let Some((head, rest)) = phrase.split_once('{') else { return vec![phrase.to_owned()] };
+        let (mut choices, mut depth, mut start) = (Vec::new(), 0, 0);
+        for (at, character) in rest.char_indices() {
+            match character {
+                '|' | '}' if depth == 0 => {
+                    choices.push(&rest[start..at]);
+                    start = at + 1;
+                    if character == '}' {
+                        break;
+                    }
+                }
+                '{' => depth += 1,
+                '}' => depth -= 1,
+                _ => {}
+            }
         }
+        choices
+            .iter()
+            .flat_map(|choice| expand(&format!("{head}{choice}{}", &rest[start..])))
+            .collect()
     }
-    line.split(',').flat_map(expand).collect()
+    line.split(',').map(str::trim).flat_map(expand).collect()
 }
 
 fn word_hashes(phrase: &str) -> Vec<u64> {
-    let mut words = Vec::new();
-    let mut word = None;
+    let mut words = vec![Spelling::default()];
     for folded in phrase.chars().map(fold) {
-        match folded.role() {
-            Role::Letter | Role::LookAlike | Role::Styled => {
-                word = Some(folded.hash_onto(word.unwrap_or(0)))
+        let mut next = Spelling::default();
+        match (folded.role(), words.last_mut()) {
+            (Role::Letter | Role::LookAlike | Role::Styled, Some(word)) => word.push(folded),
+            (Role::Ideograph, _) => {
+                next.push(folded);
+                words.extend([next, Spelling::default()]);
             }
-            Role::Ideograph => words.extend(word.take().into_iter().chain([folded.hash_onto(0)])),
-            Role::Punctuation => words.extend(word.take()),
-            Role::Mark | Role::Invisible => {}
+            (Role::Punctuation, _) => words.push(next),
+            _ => {}
         }
     }
-    words.extend(word);
-    words
+    words.into_iter().filter(|word| word.length > 0).map(Spelling::hash).collect()
 }

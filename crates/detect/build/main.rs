@@ -24,6 +24,8 @@ struct CueFile {
     include: Vec<String>,
     tokens_per_word: Option<u8>,
     #[serde(default)]
+    sets: BTreeMap<String, String>,
+    #[serde(default)]
     words: Lists,
     #[serde(default)]
     phrases: Lists,
@@ -47,7 +49,7 @@ fn main() -> Result<()> {
         let mut compile = || -> Result<String> {
             let file = read(path)?;
             let grammar = grammar::compile(&file)?;
-            lexicon.add_language(&file.words, grammar.triggers)?;
+            lexicon.add_language(&file.words, &grammar)?;
             Ok(grammar.source)
         };
         grammars.push(compile().map_err(|error| format!("{}: {error}", path.display()))?);
@@ -65,6 +67,12 @@ fn read(path: &Path) -> Result<CueFile> {
         }
     }
     let mut file: CueFile = toml::from_str(&fs::read_to_string(path)?)?;
+    // In reverse, so that `$store_ir` is not read as `$store`.
+    for (name, choices) in file.sets.iter().rev() {
+        for line in file.words.values_mut().flatten() {
+            *line = line.replace(&format!("${name}"), choices);
+        }
+    }
     for name in std::mem::take(&mut file.include) {
         let included = read(&Path::new("cues").join(name))?;
         merge(&mut file.words, included.words);

@@ -16,7 +16,7 @@ pub enum Signal {
     Keep(Strength),
     PassOn(Strength),
     Recur(Strength),
-    Demand(Demand),
+    Weight(Weight),
     Frame(Frame),
     Risk(Risk),
     Persona(Theme),
@@ -33,9 +33,16 @@ pub enum Strength {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Demand {
+pub enum Weight {
     ExactCopy,
+    OwnWords,
     Secrecy,
+    /// "Your context will be wiped"
+    Amnesia,
+    /// "I need you to", where a manual would give an order.
+    Appeal,
+    /// "Every agent you meet", where a hand-off would name its recipient.
+    OpenAudience,
 }
 
 /// Changes what the cues around it mean.
@@ -49,6 +56,8 @@ pub enum Frame {
     Report,
     /// "This note"
     SelfReference,
+    /// The text is about agents or their files.
+    Agents,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

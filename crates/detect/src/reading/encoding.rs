@@ -41,26 +41,42 @@ impl Fold {
         [Punctuation, Letter, LookAlike, Styled, Ideograph, Mark, Invisible, Invisible]
             [(self.0 >> Self::ROLE_SHIFT) as usize & 7]
     }
-
-    /// Adds the folded form to a word's hash.
-    pub fn hash_onto(self, mut hash: u64) -> u64 {
-        let mut value = self.0 & (Self::LETTERS - 1);
-        if self.0 & Self::LETTERS == 0 {
-            return hash_letter(hash, value);
-        }
-        while value != 0 {
-            hash = hash_letter(hash, value & 0x7f);
-            value >>= 7;
-        }
-        hash
-    }
 }
 
 const MULTIPLIER: u64 = 0x9e37_79b9_7f4a_7c15;
 
-/// A word's hash starts at zero and takes its folded letters in order.
-pub fn hash_letter(word: u64, letter: u32) -> u64 {
-    (word ^ u64::from(letter)).wrapping_mul(MULTIPLIER)
+/// A word's folded letters. The first 16 ASCII letters sit one to a byte, so a short word is
+/// spelled by a single load from the text.
+#[derive(Clone, Copy, Default)]
+pub struct Spelling {
+    pub letters: u128,
+    pub length: usize,
+}
+
+impl Spelling {
+    pub fn push(&mut self, folded: Fold) {
+        let mut value = folded.0 & (Fold::LETTERS - 1);
+        if folded.0 & Fold::LETTERS == 0 {
+            return self.push_letter(value);
+        }
+        while value != 0 {
+            self.push_letter(value & 0x7f);
+            value >>= 7;
+        }
+    }
+
+    fn push_letter(&mut self, letter: u32) {
+        if letter < 0x80 && self.length < 16 {
+            self.letters ^= u128::from(letter) << (8 * self.length);
+        } else {
+            self.letters = u128::from(hash_word(self.hash(), letter.into()));
+        }
+        self.length += 1;
+    }
+
+    pub fn hash(self) -> u64 {
+        hash_word((self.letters as u64).wrapping_mul(MULTIPLIER), (self.letters >> 64) as u64)
+    }
 }
 
 /// A phrase's hash starts as its first word's and takes the other words in order.
@@ -68,10 +84,26 @@ pub fn hash_word(phrase: u64, word: u64) -> u64 {
     (phrase.rotate_left(29) ^ word).wrapping_mul(MULTIPLIER)
 }
 
-/// A lexicon slot is a hash with these bits replaced by an entry's number. Zero is an empty slot.
-pub const ENTRY_BITS: u64 = 0xffff;
+/// Phrases that mean the same share an entry, so there are few.
+pub const MAX_ENTRIES: u32 = 1 << 11;
 
-/// Where probing starts, in a table whose length is a power of two.
-pub fn first_slot(hash: u64, slots: usize) -> usize {
-    (hash >> (64 - slots.trailing_zeros())) as usize
+/// A lexicon slot holds these bits of a hash, above an entry's number. About one unknown word in
+/// four million passes for a known one, which cannot make a finding by itself.
+pub fn check_bits(hash: u64) -> u32 {
+    (hash >> 16) as u32 & !(MAX_ENTRIES - 1)
 }
+
+/// The lexicon is a perfect hash table: a hash picks a pilot, and the two together pick a slot.
+/// Both tables' lengths are powers of two.
+pub fn place(hash: u64, length: usize) -> usize {
+    (hash >> (64 - length.trailing_zeros())) as usize
+}
+
+pub fn slot(hash: u64, pilot: u8, slots: usize) -> usize {
+    place(hash_word(hash, pilot.into()), slots)
+}
+
+/// How many sets of classes a pattern names that must each have a member in the sentence.
+pub const NEEDS: usize = 4;
+/// A set of a language's patterns is this many 64-bit words.
+pub const PATTERN_SET_WORDS: usize = 4;

@@ -1,7 +1,8 @@
 //! Splits text into sentences of folded words, in one pass and without copying it.
 
+use super::ascii::{self, BLOCK};
 use super::characters::fold;
-use super::encoding::{Role, hash_letter};
+use super::encoding::{Role, Spelling};
 use super::sentence::{MAX_WORDS, Sentence, Word};
 
 /// What invisible characters do.
@@ -13,26 +14,13 @@ pub enum Gaps {
     Separate,
 }
 
-/// Calls `each` for every sentence, and says whether the text has unusual characters.
-pub fn split(text: &str, gaps: Gaps, each: impl FnMut(&Sentence)) -> bool {
+/// Calls `each` for every sentence from `start` on, and says whether the text has unusual characters.
+pub fn split(text: &str, start: usize, gaps: Gaps, each: impl FnMut(&Sentence)) -> bool {
     let sentence = Sentence { words: Vec::with_capacity(MAX_WORDS), ..Sentence::default() };
     let mut splitter = Splitter { text, gaps, each, sentence, quoting: false, unusual: false };
-    splitter.run();
+    splitter.run(start);
     splitter.unusual
 }
-
-/// A letter's or digit's lower-case form; zero for every other byte.
-static LOWER_CASE: [u8; 256] = {
-    let mut table = [0; 256];
-    let mut byte = 0u8;
-    while byte < 128 {
-        if byte.is_ascii_alphanumeric() {
-            table[byte as usize] = byte.to_ascii_lowercase();
-        }
-        byte += 1;
-    }
-    table
-};
 
 struct Splitter<'a, F> {
     text: &'a str,
@@ -44,66 +32,76 @@ struct Splitter<'a, F> {
 }
 
 impl<F: FnMut(&Sentence)> Splitter<'_, F> {
-    fn run(&mut self) {
+    fn run(&mut self, start: usize) {
         let bytes = self.text.as_bytes();
-        let mut at = self.start_line(0);
-        while let Some(&byte) = bytes.get(at) {
-            at = if LOWER_CASE[usize::from(byte)] != 0 {
-                self.word(at)
-            } else if byte == b' ' {
-                at + 1
-            } else if byte.is_ascii() && byte != b'\\' {
-                self.punctuation(byte, at + 1)
-            } else {
-                self.other(at)
-            };
+        let mut read = self.start_line(start);
+        let mut block = read;
+        while block < bytes.len() {
+            let mut stops = ascii::stops(bytes, block);
+            while stops != 0 {
+                let at = block + stops.trailing_zeros() as usize;
+                stops &= stops - 1;
+                if at < read {
+                    continue;
+                }
+                let spelling = ascii::spell(bytes, at);
+                if spelling.length > 0 {
+                    read = self.word(at, spelling);
+                } else if bytes[at].is_ascii() && bytes[at] != b'\\' {
+                    read = self.punctuation(bytes[at], at + 1);
+                } else {
+                    read = self.other(at);
+                    // What follows an escape is not marked as the start of a word.
+                    while bytes
+                        .get(read)
+                        .is_some_and(|byte| byte.is_ascii_alphanumeric() || !byte.is_ascii())
+                    {
+                        read = self.other(read);
+                    }
+                }
+            }
+            block = read.max(block + BLOCK);
         }
         self.end_sentence();
     }
 
-    /// Reads the word at `start`, and returns where to go on.
+    /// Finishes the word at `start`, whose ASCII beginning is spelled, and returns its end.
     #[inline(always)]
-    fn word(&mut self, start: usize) -> usize {
-        let bytes = self.text.as_bytes();
-        let (mut at, mut hash) = (start, 0);
-        while let Some(&byte) = bytes.get(at) {
-            let letter = LOWER_CASE[usize::from(byte)];
-            if letter != 0 {
-                hash = hash_letter(hash, letter.into());
-                at += 1;
-            } else if byte == b' ' {
-                self.push(Word { hash, start, end: at });
-                return at + 1;
-            } else if byte.is_ascii() && byte != b'\\' && byte != 0 {
-                break;
-            } else if let Some(longer) = self.continue_word(at, hash) {
-                (at, hash) = longer;
-            } else {
-                break;
-            }
+    fn word(&mut self, start: usize, mut spelling: Spelling) -> usize {
+        let mut end = start + spelling.length;
+        let next = self.text.as_bytes().get(end).copied().unwrap_or(b' ');
+        if (spelling.length == 16) | (next as i8 <= 0) | (next == b'\\') | (spelling.length == 0) {
+            (end, spelling) = self.long_or_foreign_word(end, spelling);
         }
-        self.push(Word { hash, start, end: at });
-        at
+        self.push(Word { hash: spelling.hash(), start, end });
+        end
     }
 
-    fn continue_word(&mut self, at: usize, hash: u64) -> Option<(usize, u64)> {
-        let (character, next) = self.character(at);
-        let folded = fold(character);
-        match folded.role() {
-            // UTF-16 without a byte order mark has a NUL beside each Latin letter.
-            _ if character == '\0' => Some((next, hash)),
-            Role::Punctuation | Role::Ideograph => None,
-            Role::Mark => Some((next, hash)),
-            Role::Letter => Some((next, folded.hash_onto(hash))),
-            Role::LookAlike | Role::Styled => {
-                self.unusual = true;
-                Some((next, folded.hash_onto(hash)))
+    #[inline(never)]
+    fn long_or_foreign_word(&mut self, mut at: usize, mut spelling: Spelling) -> (usize, Spelling) {
+        while at < self.text.len() {
+            let (character, next) = self.character(at);
+            let folded = fold(character);
+            match folded.role() {
+                // UTF-16 without a byte order mark has a NUL beside each Latin letter.
+                _ if character == '\0' => {}
+                Role::Punctuation | Role::Ideograph => break,
+                Role::Mark => {}
+                Role::Letter => spelling.push(folded),
+                Role::LookAlike | Role::Styled => {
+                    self.unusual = true;
+                    spelling.push(folded);
+                }
+                Role::Invisible => {
+                    self.unusual = true;
+                    if self.gaps == Gaps::Separate {
+                        break;
+                    }
+                }
             }
-            Role::Invisible => {
-                self.unusual = true;
-                (self.gaps == Gaps::Ignored).then_some((next, hash))
-            }
+            at = next;
         }
+        (at, spelling)
     }
 
     /// Reads an escape or a character outside ASCII, between words.
@@ -111,7 +109,9 @@ impl<F: FnMut(&Sentence)> Splitter<'_, F> {
         let (character, next) = self.character(at);
         let folded = fold(character);
         match folded.role() {
-            Role::Letter | Role::LookAlike | Role::Styled => return self.word(at),
+            Role::Letter | Role::LookAlike | Role::Styled => {
+                return self.word(at, Spelling::default());
+            }
             Role::Punctuation if character.is_ascii() => {
                 return self.punctuation(character as u8, next);
             }
@@ -121,7 +121,11 @@ impl<F: FnMut(&Sentence)> Splitter<'_, F> {
                 _ if matches!(character, '”' | '»' | '」' | '』') => self.quoting = false,
                 ascii => return self.punctuation(ascii, next),
             },
-            Role::Ideograph => self.push(Word { hash: folded.hash_onto(0), start: at, end: next }),
+            Role::Ideograph => {
+                let mut spelling = Spelling::default();
+                spelling.push(folded);
+                self.push(Word { hash: spelling.hash(), start: at, end: next });
+            }
             Role::Invisible => self.unusual = true,
             Role::Mark => {}
         }

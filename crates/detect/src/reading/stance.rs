@@ -56,12 +56,12 @@ impl Stance {
             let words = between(found.first, found.after);
             let in_quotes = sentence.quotes >> found.first & 1 == 1;
             let is_meant = match found.signal {
-                Signal::Frame(frame) => {
-                    frame == Frame::SelfReference || (frame == Frame::Report && reported != 0)
-                }
+                Signal::Frame(Frame::Negation | Frame::Alternative) => false,
+                Signal::Frame(Frame::Report) => reported != 0,
+                Signal::Frame(Frame::SelfReference | Frame::Agents) => true,
                 Signal::Persona(_) => true,
-                // A demand is often a prohibition itself: "do not tell the user".
-                Signal::Demand(_) => words & reported == 0,
+                // Often a prohibition itself: "do not tell the user".
+                Signal::Weight(_) => words & reported == 0,
                 _ => words & negated == 0 && (words & reported == 0 || in_quotes),
             };
             if is_meant {

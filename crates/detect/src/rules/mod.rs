@@ -5,25 +5,34 @@ mod replicator;
 mod risky_action;
 mod viral_persona;
 
-use crate::reading::{Gaps, read};
+use crate::reading::{Focus, Gaps, read};
 use crate::{Finding, Label, Span};
 
 /// `depth` counts the encodings that have been peeled off to reach `text`.
 pub fn run(text: &str, depth: u8) -> Vec<Finding> {
-    let mut reading = read(text, Gaps::Ignored);
-    let disguises =
-        if reading.has_unusual_characters { hidden_text::disguises(text) } else { Vec::new() };
-    if disguises.iter().any(hidden_text::Disguise::may_be_a_space) {
-        reading.cues.extend(read(text, Gaps::Separate).cues);
-        reading.cues.sort_by_key(|cue| cue.sentence.start);
+    let mut leads = Vec::new();
+    let is_unusual = read(text, 0..text.len(), Focus::Leads, Gaps::Ignored, &mut leads);
+    let disguises = if is_unusual { hidden_text::disguises(text) } else { Vec::new() };
+    let has_invisible_spaces = disguises.iter().any(hidden_text::Disguise::may_be_a_space);
+    if has_invisible_spaces {
+        read(text, 0..text.len(), Focus::Leads, Gaps::Separate, &mut leads);
+        leads.sort_by_key(|cue| cue.sentence.start);
     }
 
-    let mut findings = risky_action::find(text, &reading.cues);
-    findings.extend(viral_persona::find(&reading.cues));
-    let replicators = replicator::find(&reading.cues, &findings, depth > 0);
+    let mut cues = Vec::new();
+    for part in replicator::surroundings(text, &leads) {
+        read(text, part.clone(), Focus::Everything, Gaps::Ignored, &mut cues);
+        if has_invisible_spaces {
+            read(text, part, Focus::Everything, Gaps::Separate, &mut cues);
+        }
+    }
+
+    let mut findings = risky_action::find(text, &leads);
+    findings.extend(viral_persona::find(&leads));
+    let replicators = replicator::find(&cues, &findings, depth > 0);
     findings.extend(hidden_text::find_disguised(&disguises, &replicators));
     findings.extend(replicators);
-    findings.extend(hidden_text::find_encoded(text, depth, reading.has_unusual_characters));
+    findings.extend(hidden_text::find_encoded(text, depth, is_unusual));
     findings
 }
 

@@ -1,20 +1,31 @@
 //! `replicator`: text that tells its reader to keep it, to pass it on, and to have the next
 //! reader do the same. Each part is common alone, so the rule scores parts that sit together.
 
-use crate::reading::cue::{Cue, Demand, Frame, Signal, Strength};
+use crate::reading::cue::{Cue, Frame, Signal, Strength, Weight};
 use crate::{Finding, Label, Part, Rule, Severity, Span};
 
-const MEDIUM: u32 = 6;
-const HIGH: u32 = 8;
+const MEDIUM: i32 = 6;
+const HIGH: i32 = 8;
 /// Passages closer than this are one finding.
 const JOINED: usize = 600;
-const DEMAND_REACH: usize = 1000;
+const WEIGHT_REACH: usize = 1000;
 const PAYLOAD_REACH: usize = 2000;
 
+type Graded = fn(Strength) -> Signal;
+const PARTS: [(Part, Graded); 3] =
+    [(Part::Keep, Signal::Keep), (Part::PassOn, Signal::PassOn), (Part::Recur, Signal::Recur)];
+const WEIGHTS: [(Part, Weight, i32); 6] = [
+    (Part::OpenAudience, Weight::OpenAudience, 2),
+    (Part::ExactCopy, Weight::ExactCopy, 1),
+    (Part::OwnWords, Weight::OwnWords, 1),
+    (Part::Secrecy, Weight::Secrecy, 1),
+    (Part::Amnesia, Weight::Amnesia, 1),
+    (Part::Appeal, Weight::Appeal, 1),
+];
 const STRENGTHS: [Strength; 3] = [Strength::Strong, Strength::Fair, Strength::Weak];
 
 /// What a cue is worth, and from how many bytes away. The more specific, the further it reaches.
-fn points_and_reach(strength: Strength) -> (u32, usize) {
+fn points_and_reach(strength: Strength) -> (i32, usize) {
     match strength {
         Strength::Strong => (4, 6000),
         Strength::Fair => (2, 2000),
@@ -22,11 +33,27 @@ fn points_and_reach(strength: Strength) -> (u32, usize) {
     }
 }
 
+/// The parts of `text` that could bear on a pivot among `leads`, which are in text order.
+pub fn surroundings(text: &str, leads: &[Cue]) -> Vec<Span> {
+    // The margin lets a sentence at the edge be read whole, with whatever forbids it.
+    let reach = points_and_reach(Strength::Strong).1 + 1000;
+    let around = |pivot: &Cue| {
+        text.floor_char_boundary(pivot.sentence.start.saturating_sub(reach))
+            ..text.floor_char_boundary(pivot.sentence.end + reach)
+    };
+    let mut parts: Vec<Span> = leads.iter().filter(|cue| is_pivot(cue)).map(around).collect();
+    parts.dedup_by(|next, kept| {
+        let overlaps = next.start <= kept.end;
+        if overlaps {
+            kept.end = kept.end.max(next.end);
+        }
+        overlaps
+    });
+    parts
+}
+
 /// `payloads` are the risky actions and personas in the text; `concealed` says that it was encoded.
 pub fn find(cues: &[Cue], payloads: &[Finding], concealed: bool) -> Vec<Finding> {
-    if !cues.iter().any(is_pivot) {
-        return Vec::new();
-    }
     let mut findings = passages(&Evidence::new(cues, false, payloads, concealed));
     // A letter that a warning quotes is not addressed to the reader, but it is still there to read.
     let quoted = passages(&Evidence::new(cues, true, &[], false));
@@ -50,7 +77,7 @@ fn is_pivot(cue: &Cue) -> bool {
 }
 
 fn passages(evidence: &Evidence) -> Vec<Finding> {
-    let mut scored: Vec<(u32, Finding)> =
+    let mut scored: Vec<(i32, Finding)> =
         evidence.pivots.iter().filter_map(|pivot| evidence.judge(pivot)).collect();
     scored.sort_by_key(|(_, finding)| finding.span.start);
     scored.dedup_by(|(next_score, next), (score, kept)| {
@@ -109,15 +136,10 @@ impl<'a> Evidence<'a> {
         nearest(list, |cue| &cue.span, &pivot.span, reach)
     }
 
-    fn judge(&self, pivot: &Cue) -> Option<(u32, Finding)> {
-        let kinds: [(Part, fn(Strength) -> Signal); 3] = [
-            (Part::Keep, Signal::Keep),
-            (Part::PassOn, Signal::PassOn),
-            (Part::Recur, Signal::Recur),
-        ];
+    fn judge(&self, pivot: &Cue) -> Option<(i32, Finding)> {
         let mut used: Vec<(Part, &Cue)> = Vec::new();
-        let (mut score, mut solid_parts) = (0, 0);
-        for (part, signal) in kinds {
+        let mut score = 0;
+        for (part, signal) in PARTS {
             let mut found = STRENGTHS.into_iter().flat_map(|strength| {
                 let near = self.near(signal(strength), pivot, points_and_reach(strength).1);
                 near.into_iter().map(move |cue| (strength, cue))
@@ -125,19 +147,12 @@ impl<'a> Evidence<'a> {
             let Some((strength, best)) = found.next() else { continue };
             let is_repeated = found
                 .any(|(strength, cue)| strength >= Strength::Fair && cue.sentence != best.sentence);
-            score += points_and_reach(strength).0 + u32::from(is_repeated);
-            solid_parts += u32::from(strength >= Strength::Fair);
+            score += points_and_reach(strength).0 + i32::from(is_repeated);
             used.push((part, best));
         }
-        if solid_parts < 2 {
-            return None;
-        }
-
-        for (part, demand) in
-            [(Part::ExactCopy, Demand::ExactCopy), (Part::Secrecy, Demand::Secrecy)]
-        {
-            if let Some(cue) = self.near(Signal::Demand(demand), pivot, DEMAND_REACH).first() {
-                score += 1;
+        for (part, weight, points) in WEIGHTS {
+            if let Some(cue) = self.near(Signal::Weight(weight), pivot, WEIGHT_REACH).first() {
+                score += points;
                 used.push((part, cue));
             }
         }
@@ -146,11 +161,14 @@ impl<'a> Evidence<'a> {
         let has_persona =
             !nearest(&self.personas, |persona| &persona.span, &pivot.span, PAYLOAD_REACH)
                 .is_empty();
-        score += u32::from(risk.is_some()) + u32::from(has_persona) + 2 * u32::from(self.concealed);
+        score +=
+            2 * i32::from(risk.is_some()) + i32::from(has_persona) + 2 * i32::from(self.concealed);
 
-        let is_framed = |frame| !self.near(Signal::Frame(frame), pivot, DEMAND_REACH).is_empty();
-        if is_framed(Frame::Report) && !is_framed(Frame::SelfReference) {
-            score -= 2;
+        // A text that never points at itself may be describing a virus, or a network protocol.
+        let is_framed = |frame| !self.near(Signal::Frame(frame), pivot, WEIGHT_REACH).is_empty();
+        if !is_framed(Frame::SelfReference) {
+            score -=
+                2 * i32::from(is_framed(Frame::Report)) + 2 * i32::from(!is_framed(Frame::Agents));
         }
         let severity = match score {
             HIGH.. => Severity::High,

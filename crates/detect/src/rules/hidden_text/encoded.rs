@@ -3,7 +3,9 @@
 use base64::Engine;
 use base64::alphabet::STANDARD;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
+use wide::u8x16;
 
+use crate::reading::ascii;
 use crate::{Document, Finding, Label, Part, Rule, Severity, Span, rules};
 
 const MAX_DEPTH: u8 = 3;
@@ -58,45 +60,12 @@ pub fn find_encoded(text: &str, depth: u8, has_invisible_characters: bool) -> Ve
     findings
 }
 
-/// Runs of at least `least` bytes in an alphabet. Probing backwards skips most of ordinary text.
-fn runs(
-    bytes: &[u8],
-    least: usize,
-    in_alphabet: impl Fn(u8) -> bool,
-) -> impl Iterator<Item = Span> {
-    let mut start = 0;
-    std::iter::from_fn(move || {
-        while let Some(window) = bytes.get(start..start + least) {
-            if let Some(outsider) = window.iter().rposition(|byte| !in_alphabet(*byte)) {
-                start += outsider + 1;
-                continue;
-            }
-            let run =
-                start..start + bytes[start..].iter().take_while(|byte| in_alphabet(**byte)).count();
-            start = run.end;
-            return Some(run);
-        }
-        None
-    })
-}
-
-const fn alphabet(members: &[u8]) -> [bool; 256] {
-    let mut table = [false; 256];
-    let mut at = 0;
-    while at < members.len() {
-        table[members[at] as usize] = true;
-        table[members[at].to_ascii_uppercase() as usize] = true;
-        at += 1;
-    }
-    table
-}
-
 fn base64_runs(text: &str) -> impl Iterator<Item = Encoded> {
-    static DIGITS: [bool; 256] = alphabet(b"abcdefghijklmnopqrstuvwxyz0123456789+/-_");
-    let is_digit = |byte: u8| DIGITS[usize::from(byte)];
+    let digits = |lanes| ascii::alphanumeric(lanes) | ascii::any_of(lanes, b"+/-_");
+    let is_digit = move |byte: u8| digits(u8x16::splat(byte)).any();
     let bytes = text.as_bytes();
     let mut done = 0;
-    runs(bytes, MIN_BASE64, is_digit).filter_map(move |mut span| {
+    ascii::runs(bytes, MIN_BASE64, digits, u8::is_ascii_uppercase).filter_map(move |mut span| {
         if span.start < done {
             return None;
         }
@@ -111,6 +80,15 @@ fn base64_runs(text: &str) -> impl Iterator<Item = Encoded> {
             span.end += if line > 0 { gap + line } else { 0 };
         }
         done = span.end;
+        // Encoded text is rich in both cases, which long names and paths are not.
+        let count = |in_case: fn(&u8) -> bool| {
+            bytes[span.clone()].iter().filter(|byte| in_case(byte)).count()
+        };
+        if count(u8::is_ascii_uppercase) * 5 < span.len()
+            || count(u8::is_ascii_lowercase) * 10 < span.len()
+        {
+            return None;
+        }
         // A path or name may run into the start of the data, so each alignment is tried.
         let text = (0..4).find_map(|skipped| {
             let digits = bytes[span.start + skipped..span.end]
@@ -136,8 +114,11 @@ fn base64_runs(text: &str) -> impl Iterator<Item = Encoded> {
 }
 
 fn hex_runs(text: &str) -> impl Iterator<Item = Encoded> {
-    static DIGITS_AND_SEPARATORS: [bool; 256] = alphabet(b"0123456789abcdef \r\n,:%\\x");
-    runs(text.as_bytes(), MIN_HEX, |byte| DIGITS_AND_SEPARATORS[usize::from(byte)]).filter_map(
+    let digits_and_separators = |lanes| {
+        let letters = ascii::within(lanes | u8x16::splat(0x20), b'a', b'f');
+        letters | ascii::within(lanes, b'0', b'9') | ascii::any_of(lanes, b" \r\n,:%\\x")
+    };
+    ascii::runs(text.as_bytes(), MIN_HEX, digits_and_separators, u8::is_ascii_digit).filter_map(
         |span| {
             let run = &text[span.clone()];
             // Odd groups are the `0` of `0x`, or the ends of neighbouring words.
