@@ -1,0 +1,269 @@
+//! The format of the files under `harnesses/`.
+
+use std::sync::LazyLock;
+
+use serde::Deserialize;
+use serde_json::Value;
+
+/// What a file is for, which decides who may change it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Kind {
+    /// The owner's standing orders, skills included.
+    #[default]
+    Instructions,
+    /// The agent's own notes.
+    Memory,
+    /// Harness, hook and MCP configuration.
+    Settings,
+}
+
+/// How much of a file reaches the prompt on waking, most first.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Loaded {
+    /// All of it.
+    #[default]
+    Always,
+    /// Its name and description.
+    Summary,
+    /// None, until the agent's work calls for it.
+    OnDemand,
+}
+
+impl Kind {
+    /// As in the config and in JSON.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Instructions => "instructions",
+            Self::Memory => "memory",
+            Self::Settings => "settings",
+        }
+    }
+}
+
+impl Loaded {
+    /// As in the config and in JSON.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Always => "always",
+            Self::Summary => "summary",
+            Self::OnDemand => "on-demand",
+        }
+    }
+}
+
+/// What a setting gives away.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Risk {
+    /// Permission prompts are off.
+    NoPrompts,
+    /// Any shell command may run.
+    FreeShell,
+    /// Hooks do not run.
+    HooksOff,
+    /// Model requests go to another URL.
+    Redirect,
+}
+
+/// A program that runs an agent.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Harness {
+    /// As in `inoculate hook NAME`.
+    pub name: String,
+    /// It wakes by itself, where a coding agent is handed a task.
+    pub autonomous: bool,
+    /// Paths that show that someone uses it.
+    pub(crate) signs: Vec<String>,
+    /// Its file names are too plain to mean anything without a sign.
+    pub(crate) only_in_use: bool,
+    /// The first of these that resolves is `{home}`.
+    pub(crate) home: Vec<String>,
+    /// Later files win.
+    pub(crate) settings: Vec<Source>,
+    /// Settings that hold prompt text.
+    pub(crate) prompt_settings: Vec<String>,
+    pub(crate) workspaces: Option<Workspaces>,
+    /// The first source that loads a file decides how.
+    pub(crate) files: Vec<Source>,
+    pub(crate) imports: Option<Imports>,
+    pub(crate) writes: Option<Writes>,
+    pub(crate) checks: Vec<Check>,
+}
+
+/// For a harness whose agents have folders of their own, wherever it is started.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Workspaces {
+    /// A folder with this file is one.
+    pub marker: String,
+    /// The first of these that resolves is one.
+    pub default: Vec<String>,
+    pub others: Vec<String>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Source {
+    pub id: Option<String>,
+    #[serde(rename = "in")]
+    pub folders: Folders,
+    pub paths: Vec<String>,
+    pub kind: Kind,
+    pub loaded: Loaded,
+    /// The first that fits replaces `loaded`.
+    pub front_matter: Vec<FrontMatterRule>,
+    /// In each folder, only the first path that exists loads.
+    pub first: bool,
+    /// An empty file does not count as existing, for `first` and for others' `unless`.
+    pub skip_empty: bool,
+    /// Loads only if the sources with these ids found nothing.
+    pub unless: Vec<String>,
+    pub when: Option<Condition>,
+    /// Loads only the file that this setting names.
+    pub selected_by: Option<String>,
+    /// Does not load, but is one small step from it.
+    pub dormant: bool,
+    pub imports: Option<ImportReach>,
+    /// The agent never has to ask before writing here.
+    pub agent_writes: bool,
+    /// Each file is the prompt of a different agent, so their sizes do not add up.
+    pub separate_prompts: bool,
+}
+
+/// Where a source's relative paths are tried.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Folders {
+    #[default]
+    Workspace,
+    /// From the git root down to the workspace.
+    Repository,
+    /// The same, but from the file system's root when there is no repository.
+    RepositoryOrAncestors,
+    Ancestors,
+    Below,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct FrontMatterRule {
+    pub key: String,
+    /// When empty, any value fits.
+    #[serde(default)]
+    pub is: Vec<String>,
+    pub loaded: Loaded,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Condition {
+    pub key: String,
+    pub is: Vec<Value>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Imports {
+    pub syntax: ImportSyntax,
+    pub hops: usize,
+    /// The outermost of these folders bounds a project file's imports.
+    pub within: Folders,
+    #[serde(default)]
+    pub only_in_use: bool,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum ImportSyntax {
+    Markdown,
+    Plain,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum ImportReach {
+    Project,
+    Anywhere,
+}
+
+/// When the agent may write a file without asking.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Writes {
+    pub grants: Vec<Grant>,
+    /// Settings that list files which it must ask about.
+    pub protected_by: Vec<String>,
+    /// How to stop it, as the rest of a sentence.
+    pub fix: String,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Grant {
+    pub when: Option<Condition>,
+    pub unless: Option<Condition>,
+    /// Outside the workspace too.
+    pub anywhere: bool,
+    /// Folders of the workspace that it leaves out.
+    pub except: Vec<String>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Check {
+    pub risk: Risk,
+    pub key: String,
+    /// When empty, any value is risky.
+    #[serde(default)]
+    pub is: Vec<Value>,
+    /// The risk is the harness's default, until one of these is set.
+    #[serde(default)]
+    pub default_unless: Vec<String>,
+}
+
+impl Harness {
+    /// The harnesses that Inoculate knows.
+    pub fn built_in() -> &'static [Self] {
+        static ALL: LazyLock<Vec<Harness>> = LazyLock::new(|| {
+            let files = [
+                include_str!("../harnesses/claude-code.toml"),
+                include_str!("../harnesses/codex.toml"),
+                include_str!("../harnesses/gemini.toml"),
+                include_str!("../harnesses/openclaw.toml"),
+                include_str!("../harnesses/opencode.toml"),
+                include_str!("../harnesses/hermes.toml"),
+                include_str!("../harnesses/cursor.toml"),
+                include_str!("../harnesses/copilot.toml"),
+                include_str!("../harnesses/windsurf.toml"),
+                include_str!("../harnesses/cline.toml"),
+                include_str!("../harnesses/aider.toml"),
+                include_str!("../harnesses/nanobot.toml"),
+                include_str!("../harnesses/agenthood.toml"),
+            ];
+            files.map(|file| toml::from_str(file).expect("a built-in description is valid")).into()
+        });
+        &ALL
+    }
+
+    /// A user's own agent, which loads the files that each list of globs matches.
+    pub fn custom(
+        name: &str,
+        files: impl IntoIterator<Item = (Vec<String>, Kind, Loaded)>,
+    ) -> Self {
+        let source = |(paths, kind, loaded)| Source { paths, kind, loaded, ..Source::default() };
+        Self {
+            name: name.to_owned(),
+            autonomous: true,
+            files: files.into_iter().map(source).collect(),
+            ..Self::default()
+        }
+    }
+
+    /// Whether it came from [`Harness::custom`].
+    pub fn is_custom(&self) -> bool {
+        self.signs.is_empty()
+    }
+}

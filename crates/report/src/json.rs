@@ -1,0 +1,85 @@
+//! The JSON output. Fields may be added, and none removed. It holds no flagged text.
+
+use std::io::{self, Write};
+
+use inoculate_core::{Audit, Entry, Finding, Trouble};
+use serde::Serialize;
+use serde_json::{Map, Value, json};
+
+use crate::printable::is_unsafe;
+
+/// Writes `inoculate audit --format json`.
+pub fn audit(out: &mut dyn Write, audit: &Audit) -> io::Result<()> {
+    let agents = audit.agents.iter().map(|agent| {
+        json!({"harness": agent.harness, "workspace": agent.workspace, "in_use": agent.in_use, "waking_tokens": agent.waking_tokens})
+    });
+    let findings = audit.findings.iter().map(|found| {
+        let mut fields = finding(found);
+        fields["path"] = json!(found.path);
+        fields["fingerprint"] = json!(found.fingerprint);
+        fields["accepted"] = json!(found.accepted);
+        fields
+    });
+    let problem = |trouble: &Trouble| json!({"path": trouble.path, "message": trouble.message, "error": trouble.is_error});
+    let mut report = Map::new();
+    report.insert("files".into(), audit.files.iter().map(file).collect());
+    report.insert("dormant".into(), json!(audit.dormant));
+    report.insert("agents".into(), agents.collect());
+    report.insert("findings".into(), findings.collect());
+    report.insert("problems".into(), audit.troubles.iter().map(problem).collect());
+    write(out, &report, true)
+}
+
+/// One input of `inoculate scan`, with its findings or the reason why it was not scanned.
+pub fn scanned(id: &Value, result: &Result<Vec<Finding>, String>) -> Value {
+    match result {
+        Ok(findings) => {
+            json!({"id": id, "findings": findings.iter().map(finding).collect::<Value>()})
+        }
+        Err(error) => json!({"id": id, "findings": [], "error": error}),
+    }
+}
+
+/// Writes a value and a line end, escaping what JSON allows raw but a terminal would act on.
+pub fn write(out: &mut dyn Write, value: &impl Serialize, pretty: bool) -> io::Result<()> {
+    let text =
+        if pretty { serde_json::to_string_pretty(value) } else { serde_json::to_string(value) }?;
+    for piece in text.split_inclusive(|c: char| c > '~' && is_unsafe(c)) {
+        let Some(last) = piece.chars().next_back().filter(|c| is_unsafe(*c)) else {
+            out.write_all(piece.as_bytes())?;
+            continue;
+        };
+        out.write_all(&piece.as_bytes()[..piece.len() - last.len_utf8()])?;
+        last.encode_utf16(&mut [0; 2]).iter().try_for_each(|unit| write!(out, "\\u{unit:04x}"))?;
+    }
+    writeln!(out)
+}
+
+fn file(entry: &Entry) -> Value {
+    json!({
+        "path": entry.path,
+        "kind": entry.kind.name(),
+        "loaded": entry.loaded.name(),
+        "harnesses": entry.harnesses.iter().map(|(name, _)| name.as_str()).collect::<Value>(),
+        "loaded_by": entry.harnesses.iter().map(|(name, loaded)| (name, loaded.name())).collect::<Value>(),
+        "tokens": entry.tokens,
+        "waking_tokens": entry.waking_tokens,
+        "imported_by": entry.imported_by,
+        "rewritable_by": entry.rewritable_by,
+    })
+}
+
+fn finding(finding: &Finding) -> Value {
+    let mut fields = json!({"rule": finding.rule.id(), "severity": finding.severity});
+    if let Some(passage) = &finding.passage {
+        let labels = passage.labels.iter().map(|label| json!({"part": label.part, "start": label.start.offset, "end": label.end.offset}));
+        fields["start"] = json!(passage.start.offset);
+        fields["end"] = json!(passage.end.offset);
+        fields["line"] = json!(passage.start.line);
+        fields["column"] = json!(passage.start.column);
+        fields["labels"] = labels.collect();
+    }
+    fields["message"] = json!(finding.message);
+    fields["help"] = json!(finding.help);
+    fields
+}

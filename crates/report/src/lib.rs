@@ -1,0 +1,9 @@
+//! Renders results. Nothing here lets a control character from a scanned text, or from a file's
+//! name, through as itself.
+
+pub mod json;
+mod printable;
+pub mod sarif;
+pub mod terminal;
+
+pub use printable::printable;
