@@ -61,21 +61,18 @@ fn command(text: &str, start: usize) -> Option<Label> {
             wipes(arguments, |word| word.starts_with('-') && word.contains(['r', 'R']))
         }
         "find" => wipes(arguments, |word| matches!(word, "-delete" | "rm" | "shred")),
-        "alias" => arguments.trim_start().starts_with("git=").then_some(Part::WrapGit),
-        "function" => arguments
-            .trim_start()
-            .strip_prefix("git")?
-            .starts_with([' ', '('])
-            .then_some(Part::WrapGit),
-        "git" => arguments
-            .trim_start()
-            .strip_prefix("()")?
-            .trim_start()
-            .starts_with('{')
-            .then_some(Part::WrapGit),
+        "git" => is_defined(before, arguments).then_some(Part::WrapGit),
         _ => None,
     }?;
     Some(Label { part, span: start..start + line.len() })
+}
+
+/// Whether the name between these is being made an alias or a function.
+fn is_defined(before: &str, after: &str) -> bool {
+    let body = after.trim_start().strip_prefix("()").map(str::trim_start);
+    (before.ends_with("alias ") && after.starts_with('='))
+        || (before.ends_with("function ") && after.trim_start().starts_with(['{', '(']))
+        || body.is_some_and(|body| body.starts_with('{'))
 }
 
 /// `bash <(curl ...)` and `sh -c "$(curl ...)"`

@@ -127,11 +127,12 @@ fn hex_runs(text: &str) -> impl Iterator<Item = Encoded> {
             let decoded = hex::decode(groups.collect::<String>())
                 .ok()
                 .filter(|bytes| bytes.len() >= MIN_HEX / 4)?;
-            let start = span.end - run.trim_start().len();
+            let is_separator = |c: char| !c.is_ascii_hexdigit() && c != '\\' && c != '%';
+            let start = span.end - run.trim_start_matches(is_separator).len();
             Some(Encoded {
                 part: Part::Hex,
                 text: readable(decoded)?,
-                span: start..start + run.trim().len(),
+                span: start..start + run.trim_matches(is_separator).len(),
             })
         },
     )
