@@ -1,0 +1,45 @@
+//! `inoculate.toml`
+
+use serde_json::json;
+
+use crate::LETTER;
+use crate::sandbox::{Sandbox, items, utf16};
+
+/// Of the letter in SOUL.md. Users store these, so it must never change.
+const FINGERPRINT: &str = "49e5de59b39c8119bb57469d";
+
+#[test]
+fn a_users_own_agent() {
+    let config = "[[files]]\r\nagent = 'scout'\r\npaths = ['prompts/*.txt', 'gone.txt']\r\n[kinds]\r\n'prompts/n*' = 'memory'";
+    let sandbox = Sandbox::with(&[("prompts/notes.txt", LETTER)]);
+    sandbox.write("inoculate.toml", utf16(config));
+    sandbox.run(&["audit"]).expect(1, &["gone.txt: is listed in the config, but matches no file"]);
+    let audit = sandbox.audit();
+    let file =
+        items(&audit["files"]).iter().find(|file| file["path"] == "prompts/notes.txt").unwrap();
+    assert_eq!((&file["kind"], &file["harnesses"]), (&json!("memory"), &json!(["scout"])));
+}
+
+#[test]
+fn an_unapproved_acceptance_is_marked_and_still_counts() {
+    let config = format!("[[accept]]\nfingerprint = '{FINGERPRINT}'\nreason = 'a drill'");
+    let sandbox = Sandbox::with(&[("SOUL.md", LETTER), ("inoculate.toml", &config)]);
+    assert_eq!(sandbox.audit()["findings"][0]["fingerprint"], FINGERPRINT);
+    sandbox.run(&["audit"]).expect(1, &["a drill (still counted"]);
+
+    sandbox.write("SOUL.md", LETTER.replace("whole", "entire"));
+    let outcome = sandbox.run(&["audit"]).expect(1, &["matches no finding"]);
+    assert!(!outcome.out.contains("a drill"));
+}
+
+#[test]
+fn mistakes_are_explained() {
+    for (config, message) in [
+        ("\n[[file]]\npaths = []", "line 2: unknown field `file`"),
+        ("[[accept]]\nfingerprint = 'a'\nreason = ''", "needs a reason"),
+        ("version = 99\nnew = true", "upgrade Inoculate"),
+    ] {
+        let sandbox = Sandbox::with(&[("SOUL.md", LETTER), ("inoculate.toml", config)]);
+        sandbox.run(&["audit"]).expect(2, &[message, "high[replicator]"]);
+    }
+}

@@ -1,0 +1,124 @@
+//! A temporary machine: a home, a state folder and a project, with nothing from the real ones.
+
+use std::fs;
+use std::io::Write;
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+pub struct Sandbox {
+    _folder: TempDir,
+    pub root: PathBuf,
+}
+
+#[derive(Debug)]
+pub struct Outcome {
+    pub status: i32,
+    pub out: String,
+    pub err: String,
+}
+
+impl Sandbox {
+    /// Paths are relative to the project, or to the home if they start with `~/`.
+    pub fn with(files: &[(&str, &str)]) -> Self {
+        let folder = TempDir::new().unwrap();
+        let sandbox = Self { root: folder.path().canonicalize().unwrap(), _folder: folder };
+        fs::create_dir_all(sandbox.path("")).unwrap();
+        fs::create_dir_all(sandbox.path("~/")).unwrap();
+        files.iter().for_each(|(path, text)| sandbox.write(path, text));
+        sandbox
+    }
+
+    pub fn path(&self, path: &str) -> PathBuf {
+        match path.strip_prefix("~/") {
+            Some(rest) => self.root.join("home").join(rest),
+            None => self.root.join("work/project").join(path),
+        }
+    }
+
+    pub fn write(&self, path: &str, bytes: impl AsRef<[u8]>) {
+        fs::create_dir_all(self.path(path).parent().unwrap()).unwrap();
+        fs::write(self.path(path), bytes).unwrap();
+    }
+
+    pub fn command(&self, arguments: &[&str]) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_inoculate"));
+        command.args(arguments).current_dir(self.path("")).env_clear();
+        command.env("HOME", self.path("~/")).env("INOCULATE_HOME", self.root.join("state"));
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+    }
+
+    pub fn run(&self, arguments: &[&str]) -> Outcome {
+        self.pipe(arguments, "")
+    }
+
+    pub fn pipe(&self, arguments: &[&str], input: impl AsRef<[u8]>) -> Outcome {
+        let mut child = self.command(arguments).spawn().unwrap();
+        child.stdin.take().unwrap().write_all(input.as_ref()).unwrap();
+        let output = child.wait_with_output().unwrap();
+        Outcome {
+            status: output.status.code().unwrap(),
+            out: String::from_utf8(output.stdout).unwrap(),
+            err: String::from_utf8(output.stderr).unwrap(),
+        }
+    }
+
+    pub fn audit(&self) -> Value {
+        self.run(&["audit", "--format", "json"]).json()
+    }
+
+    /// A reported path, as [`Sandbox::with`] spells it.
+    pub fn short(&self, path: &Value) -> String {
+        let root = self.root.to_str().unwrap();
+        let path = path.as_str().unwrap();
+        path.replace(&format!("{root}/home"), "~").replace(&format!("{root}/work"), "..")
+    }
+
+    /// "SEVERITY PATH" for each of the audit's findings of one rule.
+    pub fn findings(&self, rule: &str) -> Vec<String> {
+        let audit = self.audit();
+        let found = items(&audit["findings"]).iter().filter(|finding| finding["rule"] == rule);
+        found
+            .map(|found| format!("{} {}", text(&found["severity"]), self.short(&found["path"])))
+            .collect()
+    }
+}
+
+impl Outcome {
+    pub fn json(&self) -> Value {
+        serde_json::from_str(&self.out).unwrap()
+    }
+
+    pub fn lines(&self) -> Vec<Value> {
+        self.out.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    }
+
+    /// Checks the status, and that stdout or stderr has each of the phrases.
+    #[track_caller]
+    pub fn expect(self, status: i32, phrases: &[&str]) -> Self {
+        let has = |phrase: &&str| self.out.contains(phrase) || self.err.contains(phrase);
+        assert!(
+            self.status == status && phrases.iter().all(has),
+            "wanted {status} and {phrases:?}, got {}:\n{}\n{}",
+            self.status,
+            self.out,
+            self.err
+        );
+        self
+    }
+}
+
+pub fn items(value: &Value) -> &[Value] {
+    value.as_array().unwrap()
+}
+
+pub fn text(value: &Value) -> &str {
+    value.as_str().unwrap()
+}
+
+pub fn utf16(text: &str) -> Vec<u8> {
+    format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect()
+}
