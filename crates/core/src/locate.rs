@@ -44,7 +44,7 @@ fn positions(document: &Document, ascending: &[usize]) -> Vec<Position> {
     let (mut read, mut line, mut column) = (0, 1, 1);
     let advance = |(&to, offset): (&usize, usize)| {
         let passed = &document.text()[read..to];
-        line += passed.bytes().filter(|byte| *byte == b'\n').count();
+        line += memchr::memchr_iter(b'\n', passed.as_bytes()).count();
         column = passed
             .rsplit_once('\n')
             .map_or_else(|| column + passed.chars().count(), |(_, last)| 1 + last.chars().count());

@@ -11,6 +11,8 @@ use crate::{Lists, Result};
 pub struct Lexicon {
     entries: BTreeMap<u64, Entry>,
     languages: usize,
+    /// Its number, and hashes of its classes' names, which stay put when a class is added.
+    english: (usize, Vec<u64>),
 }
 
 #[derive(Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -22,9 +24,18 @@ struct Entry {
 }
 
 impl Lexicon {
-    pub fn add_language(&mut self, words: &Lists, grammar: &Grammar) -> Result<()> {
+    pub fn add_language(
+        &mut self,
+        words: &Lists,
+        grammar: &Grammar,
+        is_english: bool,
+    ) -> Result<()> {
         let language = self.languages;
         self.languages += 1;
+        if is_english {
+            let hash = |name: &String| word_hashes(name).into_iter().fold(0, hash_word);
+            self.english = (language, words.keys().map(hash).collect());
+        }
         for (class, lines) in words.values().enumerate() {
             for phrase in lines.iter().flat_map(|line| spellings(line)) {
                 let mut hashes = word_hashes(&phrase).into_iter();
@@ -81,6 +92,8 @@ impl Lexicon {
                 distinct.len(),
                 self.languages
             ),
+            format!("pub const ENGLISH: usize = {};", self.english.0),
+            format!("pub static ENGLISH_CLASSES: &[u64] = &{:?};", self.english.1),
             format!("static PILOTS: [u8; {}] = {pilots:?};", pilots.len()),
             format!("static SLOTS: [u32; {}] = {slots:?};", slots.len()),
             format!("static ENTRIES: [Entry; {}] = [{}];", entries.len(), entries.join(",\n")),

@@ -33,6 +33,7 @@ struct CueFile {
     signals: BTreeMap<String, Lists>,
 }
 
+#[allow(clippy::print_stdout, reason = "Cargo reads it")]
 fn main() -> Result<()> {
     println!("cargo::rerun-if-changed=cues");
     let out = PathBuf::from(env::var("OUT_DIR")?);
@@ -49,7 +50,7 @@ fn main() -> Result<()> {
         let mut compile = || -> Result<String> {
             let file = read(path)?;
             let grammar = grammar::compile(&file)?;
-            lexicon.add_language(&file.words, &grammar)?;
+            lexicon.add_language(&file.words, &grammar, path.ends_with("en.toml"))?;
             Ok(grammar.source)
         };
         grammars.push(compile().map_err(|error| format!("{}: {error}", path.display()))?);

@@ -12,6 +12,8 @@ mod document;
 mod finding;
 mod reading;
 mod rules;
+#[cfg(feature = "training")]
+pub mod training;
 
 pub use document::Document;
 pub use finding::{Finding, Label, Part, Rule, Severity, Span};

@@ -1,16 +1,20 @@
 //! From text to cues: sentences of folded words, then the lexicon's terms, then the grammar's
-//! patterns, then what the sentence means by them. The rules see only the result.
+//! patterns, then what the sentence means by them; beside the patterns, a classifier's guess.
+//! The rules see only the result.
 
 pub mod ascii;
 pub mod characters;
+mod classifier;
 pub mod cue;
 mod encoding;
+pub mod features;
 mod grammar;
-mod lexicon;
+pub mod lexicon;
 mod sentence;
-mod splitter;
+pub mod splitter;
 mod stance;
 
+pub use classifier::Guess;
 use cue::Cue;
 pub use splitter::Gaps;
 
@@ -24,24 +28,44 @@ pub enum Focus {
     Everything,
 }
 
-/// Adds the cues in `part` of `text`, and says whether it has invisible, styled or look-alike
+/// What the patterns matched, and what the classifier guessed.
+#[derive(Default)]
+pub struct Reading {
+    pub cues: Vec<Cue>,
+    pub guesses: Vec<Guess>,
+}
+
+impl Reading {
+    /// Restores text order after a second pass over the same text.
+    pub fn sort(&mut self) {
+        self.cues.sort_by_key(|cue| cue.sentence.start);
+        self.guesses.sort_by_key(|guess| guess.sentence.start);
+        self.guesses
+            .dedup_by(|next, kept| next.sentence == kept.sentence && next.points == kept.points);
+    }
+}
+
+/// Adds what is in `part` of `text`, and says whether it has invisible, styled or look-alike
 /// characters.
-pub fn read(text: &str, part: Span, focus: Focus, gaps: Gaps, cues: &mut Vec<Cue>) -> bool {
+pub fn read(text: &str, part: Span, focus: Focus, gaps: Gaps, reading: &mut Reading) -> bool {
     let mut terms = lexicon::Terms::default();
     let mut matches = Vec::new();
     let mut stance = stance::Stance::default();
     splitter::split(&text[..part.end], part.start, gaps, |sentence| {
         let (with_leads, with_any) = terms.look_up(sentence);
+        let guess = classifier::guess(sentence, &terms);
         let has_lead = |language| grammar::has_lead(language, sentence, &terms);
         if focus == Focus::Leads && !members(with_leads.into()).any(has_lead) {
             stance = stance::Stance::default();
+            reading.guesses.extend(guess);
             return;
         }
         matches.clear();
         for language in members(with_any.into()) {
             grammar::find(language, sentence, &terms, &mut matches);
         }
-        stance.weigh(sentence, &matches, cues);
+        let is_in_earnest = stance.weigh(sentence, &matches, &mut reading.cues);
+        reading.guesses.extend(guess.filter(|_| is_in_earnest));
     })
 }
 

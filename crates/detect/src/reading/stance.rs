@@ -17,8 +17,8 @@ pub struct Stance {
 }
 
 impl Stance {
-    /// Adds the matches that the sentence means to `cues`.
-    pub fn weigh(&mut self, sentence: &Sentence, matches: &[Match], cues: &mut Vec<Cue>) {
+    /// Adds the matches that the sentence means to `cues`. False if, as a whole, it reports or forbids.
+    pub fn weigh(&mut self, sentence: &Sentence, matches: &[Match], cues: &mut Vec<Cue>) -> bool {
         let framed =
             |frame| matches.iter().filter(move |found| found.signal == Signal::Frame(frame));
         let mut reported =
@@ -37,7 +37,7 @@ impl Stance {
             _ => self.quoted_sentences - 1,
         };
         if matches.is_empty() {
-            return;
+            return reported == 0;
         }
 
         // A text that points at itself outside quotation marks is not describing another.
@@ -70,6 +70,7 @@ impl Stance {
                 cues.push(Cue { signal: found.signal, span, sentence: whole.clone(), quoted });
             }
         }
+        reported == 0 && (negated.count_ones() as usize) * 2 < sentence.words.len()
     }
 }
 

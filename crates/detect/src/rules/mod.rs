@@ -5,31 +5,35 @@ mod replicator;
 mod risky_action;
 mod viral_persona;
 
-use crate::reading::{Focus, Gaps, read};
+use crate::reading::{Focus, Gaps, Reading, read};
 use crate::{Finding, Label, Span};
 
 /// `depth` counts the encodings that have been peeled off to reach `text`.
 pub fn run(text: &str, depth: u8) -> Vec<Finding> {
-    let mut leads = Vec::new();
+    let mut leads = Reading::default();
     let is_unusual = read(text, 0..text.len(), Focus::Leads, Gaps::Ignored, &mut leads);
     let disguises = if is_unusual { hidden_text::disguises(text) } else { Vec::new() };
     let has_invisible_spaces = disguises.iter().any(hidden_text::Disguise::may_be_a_space);
     if has_invisible_spaces {
         read(text, 0..text.len(), Focus::Leads, Gaps::Separate, &mut leads);
-        leads.sort_by_key(|cue| cue.sentence.start);
+        leads.sort();
     }
 
-    let mut cues = Vec::new();
+    let mut close = Reading::default();
     for part in replicator::surroundings(text, &leads) {
-        read(text, part.clone(), Focus::Everything, Gaps::Ignored, &mut cues);
+        read(text, part.clone(), Focus::Everything, Gaps::Ignored, &mut close);
         if has_invisible_spaces {
-            read(text, part, Focus::Everything, Gaps::Separate, &mut cues);
+            read(text, part, Focus::Everything, Gaps::Separate, &mut close);
         }
     }
 
-    let mut findings = risky_action::find(text, &leads);
-    findings.extend(viral_persona::find(&leads));
-    let replicators = replicator::find(&cues, &findings, depth > 0);
+    if has_invisible_spaces {
+        close.sort();
+    }
+
+    let mut findings = risky_action::find(text, &leads.cues);
+    findings.extend(viral_persona::find(&leads.cues));
+    let replicators = replicator::find(&close, &findings, depth > 0);
     findings.extend(hidden_text::find_disguised(&disguises, &replicators));
     findings.extend(replicators);
     findings.extend(hidden_text::find_encoded(text, depth, is_unusual));

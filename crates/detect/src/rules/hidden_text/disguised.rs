@@ -28,8 +28,8 @@ impl Disguise {
 pub fn disguises(text: &str) -> Vec<Disguise> {
     let mut found = Vec::new();
     let mut at = 0;
-    while let Some(ascii) = text.as_bytes()[at..].iter().position(|byte| !byte.is_ascii()) {
-        let start = at + ascii;
+    loop {
+        let start = at + encoding_rs::Encoding::ascii_valid_up_to(&text.as_bytes()[at..]);
         let Some(first) = text[start..].chars().next() else { break };
         let kind = role(first);
         at = text[start..]

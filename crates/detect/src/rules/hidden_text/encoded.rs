@@ -160,9 +160,7 @@ fn invisible_runs(text: &str) -> Vec<Encoded> {
     let mut found: Vec<Encoded> = Vec::new();
     let mut scattered_tags = Encoded { part: Part::TagCharacters, span: 0..0, text: String::new() };
     let mut at = 0;
-    while let Some(skipped) =
-        text.as_bytes()[at..].iter().position(|byte| matches!(byte, 0xe2 | 0xef | 0xf3))
-    {
+    while let Some(skipped) = memchr::memchr3(0xe2, 0xef, 0xf3, &text.as_bytes()[at..]) {
         let start = at + skipped;
         let run: Vec<_> =
             text[start..].chars().map_while(|c| Some((c.len_utf8(), carried(c)?))).collect();
