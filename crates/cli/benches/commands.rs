@@ -1,0 +1,83 @@
+//! Times whole runs of the command; docs/performance.md has the results.
+//!
+//!     cargo bench --bench commands -- [ABSOLUTE PATH of lines of {"text"}]
+
+#![allow(clippy::print_stdout, reason = "the results are the output")]
+
+use std::error::Error;
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+use std::{env, fs};
+
+type Result<T = ()> = std::result::Result<T, Box<dyn Error>>;
+
+const RUNS: usize = 11;
+
+fn main() -> Result {
+    let texts = texts()?;
+    let folder = tempfile::tempdir()?;
+    let root = folder.path();
+    let write = |path: &str, text: &str| -> Result {
+        let path = root.join(path);
+        fs::create_dir_all(path.parent().ok_or("no folder")?)?;
+        Ok(fs::write(path, text)?)
+    };
+
+    for megabytes in [10, 100] {
+        let mut text = String::new();
+        for piece in texts.iter().cycle() {
+            if text.len() >= megabytes * 1_000_000 {
+                break;
+            }
+            text.extend([piece, "\n\n"]);
+        }
+        write("one.md", &text)?;
+        time(root, &format!("scan, one file of {megabytes} MB"), &["scan", "one.md"])?;
+    }
+    for skills in [5, 500, 5000] {
+        let (name, mut bytes) = (skills.to_string(), 0);
+        write(&format!("{name}/CLAUDE.md"), "Run the tests before you commit.")?;
+        for (number, text) in texts.iter().cycle().take(skills).enumerate() {
+            write(&format!("{name}/.claude/skills/{number}/SKILL.md"), text)?;
+            bytes += text.len();
+        }
+        for command in ["scan", "audit"] {
+            let title = format!("{command}, {skills} skills of {:.1} MB", bytes as f64 / 1e6);
+            let arguments =
+                if command == "scan" { vec![command, &name] } else { vec!["-C", &name, command] };
+            time(root, &title, &arguments)?;
+        }
+    }
+    Ok(())
+}
+
+/// The given texts, or else this project's manual.
+fn texts() -> Result<Vec<String>> {
+    let Some(path) = env::args().skip(1).find(|argument| !argument.starts_with("--")) else {
+        let pages = fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs"))?;
+        return pages.map(|page| Ok(fs::read_to_string(page?.path())?)).collect();
+    };
+    let text = |line: &str| -> Result<String> {
+        let sample: serde_json::Value = serde_json::from_str(line)?;
+        Ok(sample["text"].as_str().ok_or("a line has no text")?.to_owned())
+    };
+    fs::read_to_string(path)?.lines().map(text).collect()
+}
+
+fn time(root: &Path, title: &str, arguments: &[&str]) -> Result {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_inoculate"));
+    command.args(arguments).current_dir(root).stdout(Stdio::null()).env_clear();
+    command.env("HOME", root.join("home")).env("INOCULATE_HOME", root.join("state"));
+    let run = |_| -> Result<Duration> {
+        let started = Instant::now();
+        match command.status()?.code() {
+            Some(0 | 1) => Ok(started.elapsed()),
+            _ => Err(format!("{title} failed").into()),
+        }
+    };
+    let mut times = (0..RUNS).map(run).collect::<Result<Vec<_>>>()?;
+    times.sort();
+    println!("{title:<44} {:>9.1} ms", times[RUNS / 2].as_secs_f64() * 1e3);
+    Ok(())
+}
