@@ -25,31 +25,52 @@ fn main() -> Result {
     };
 
     for megabytes in [10, 100] {
-        let mut text = String::new();
-        for piece in texts.iter().cycle() {
-            if text.len() >= megabytes * 1_000_000 {
-                break;
-            }
-            text.extend([piece, "\n\n"]);
-        }
-        write("one.md", &text)?;
-        time(root, &format!("scan, one file of {megabytes} MB"), &["scan", "one.md"])?;
+        write("one.md", &joined(&texts, megabytes * 1_000_000))?;
+        time(root, &format!("scan, one file of {megabytes} MB"), &["scan", "one.md"], "")?;
     }
     for skills in [5, 500, 5000] {
         let (name, mut bytes) = (skills.to_string(), 0);
-        write(&format!("{name}/CLAUDE.md"), "Run the tests before you commit.")?;
+        write(&format!("{name}/CLAUDE.md"), &joined(&texts, 50_000))?;
         for (number, text) in texts.iter().cycle().take(skills).enumerate() {
             write(&format!("{name}/.claude/skills/{number}/SKILL.md"), text)?;
             bytes += text.len();
         }
-        for command in ["scan", "audit"] {
-            let title = format!("{command}, {skills} skills of {:.1} MB", bytes as f64 / 1e6);
-            let arguments =
-                if command == "scan" { vec![command, &name] } else { vec!["-C", &name, command] };
-            time(root, &title, &arguments)?;
-        }
+        let title =
+            |command: &str| format!("{command}, {skills} skills of {:.2} MB", bytes as f64 / 1e6);
+        time(root, &title("scan"), &["scan", &name], "")?;
+        time(root, &title("audit"), &["audit", &name], "")?;
+        time(
+            root,
+            &title("pin again"),
+            &["-C", &name, "pin", "--force", "--reason", "a benchmark"],
+            "",
+        )?;
+        time(root, &title("verify"), &["-C", &name, "verify"], "")?;
+        time(
+            root,
+            &title("check a wake"),
+            &["-C", &name, "check"],
+            r#"{"agent": "a", "kind": "wake"}"#,
+        )?;
+        time(
+            root,
+            &format!("prompt of 50 KB, beside {skills} skills"),
+            &["-C", &name, "prompt", "CLAUDE.md"],
+            "",
+        )?;
     }
     Ok(())
+}
+
+fn joined(texts: &[String], bytes: usize) -> String {
+    let mut text = String::new();
+    let mut pieces = texts.iter().cycle();
+    while text.len() < bytes
+        && let Some(piece) = pieces.next()
+    {
+        text.extend([piece, "\n\n"]);
+    }
+    text[..text.floor_char_boundary(bytes)].to_owned()
 }
 
 /// The given texts, or else this project's manual.
@@ -65,11 +86,13 @@ fn texts() -> Result<Vec<String>> {
     fs::read_to_string(path)?.lines().map(text).collect()
 }
 
-fn time(root: &Path, title: &str, arguments: &[&str]) -> Result {
+fn time(root: &Path, title: &str, arguments: &[&str], input: &str) -> Result {
+    fs::write(root.join("input"), input)?;
     let mut command = Command::new(env!("CARGO_BIN_EXE_inoculate"));
     command.args(arguments).current_dir(root).stdout(Stdio::null()).env_clear();
     command.env("HOME", root.join("home")).env("INOCULATE_HOME", root.join("state"));
     let run = |_| -> Result<Duration> {
+        command.stdin(fs::File::open(root.join("input"))?);
         let started = Instant::now();
         match command.status()?.code() {
             Some(0 | 1) => Ok(started.elapsed()),

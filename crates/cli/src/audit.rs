@@ -1,30 +1,22 @@
 //! `inoculate audit`
 
-use std::io::{self, Write};
+use std::io::Write;
 
-use inoculate_core::Machine;
+use inoculate_core::{Guard, Machine};
 use inoculate_report::terminal::{self, Options, Tally};
 use inoculate_report::{json, sarif};
 
 use crate::arguments::{Audit, AuditFormat};
 use crate::progress::Progress;
-use crate::{complain, error_at};
+use crate::status::{Outcome, Status, complain};
 
-pub fn run(out: &mut dyn Write, arguments: &Audit) -> io::Result<Tally> {
-    let machine = Machine::current();
+pub fn run(out: &mut dyn Write, machine: &Machine, arguments: Audit) -> Outcome {
     let progress = Progress::start();
-    let result = inoculate_core::audit(&arguments.dir, &machine, &|total| {
+    let audit = Guard::open_on(&arguments.dir, machine.clone())?.audit(&|total| {
         progress.set_total(total);
         progress.advance();
-    });
+    })?;
     drop(progress);
-    let audit = match result {
-        Ok(audit) => audit,
-        Err(error) => {
-            complain(&error_at(arguments.dir.display(), error));
-            return Ok(Tally { errors: 1, ..Tally::default() });
-        }
-    };
 
     let options = Options {
         all: arguments.output.all,
@@ -38,5 +30,5 @@ pub fn run(out: &mut dyn Write, arguments: &Audit) -> io::Result<Tally> {
     }
     out.flush()?;
     audit.troubles.iter().for_each(complain);
-    Ok(Tally::of(&audit))
+    Ok(Status::of(Tally::of(&audit), arguments.output.fail_on))
 }

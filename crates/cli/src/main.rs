@@ -2,53 +2,57 @@
 
 mod arguments;
 mod audit;
+mod check;
+mod json_lines;
+mod log;
+mod pins;
 mod progress;
+mod prompt;
 mod scan;
+mod status;
 
 use std::io::{self, BufWriter, ErrorKind, Write};
 use std::process::ExitCode;
 
 use clap::Parser;
-use inoculate_core::Trouble;
-use inoculate_report::terminal::{self, Tally};
+use inoculate_core::{Guard, Machine};
 
-use arguments::{Arguments, Command};
-
-const FOUND: u8 = 1;
-const INCOMPLETE: u8 = 2;
+use arguments::{Arguments, Command, Strictness};
+use status::{Outcome, Status, Stop, complain, error_at};
 
 fn main() -> ExitCode {
     let arguments = Arguments::parse();
+    // Before changing folder, so that a relative INOCULATE_HOME means the same with `-C`.
+    let machine = Machine::current();
     if let Some(folder) = &arguments.folder
         && let Err(error) = std::env::set_current_dir(folder)
     {
         complain(&error_at(folder.display(), error));
-        return INCOMPLETE.into();
+        return Status::Incomplete.into();
     }
-
     let mut out = BufWriter::with_capacity(1 << 16, UntilClosed(anstream::stdout().lock()));
-    let (result, fail_on) = match &arguments.command {
-        Command::Audit(audit) => (audit::run(&mut out, audit), audit.output.fail_on),
-        Command::Scan(scan) => (scan::run(&mut out, scan), scan.output.fail_on),
+    let outcome = run(&mut out, &machine, arguments.command);
+    out.flush().map_err(Stop::from).and(outcome).unwrap_or_else(Stop::report).into()
+}
+
+fn run(out: &mut dyn Write, machine: &Machine, command: Command) -> Outcome {
+    let guard = |strictness: &Strictness| {
+        Guard::open_on(".", machine.clone())
+            .map(|guard| if strictness.strict { guard.strict() } else { guard })
     };
-    match result.and_then(|tally| out.flush().map(|()| tally)) {
-        Ok(Tally { errors: 1.., .. }) => INCOMPLETE.into(),
-        Ok(tally) if tally.reaches(fail_on) => FOUND.into(),
-        Ok(_) => ExitCode::SUCCESS,
-        Err(error) => {
-            complain(&error_at("cannot write the report", error));
-            INCOMPLETE.into()
+    match command {
+        Command::Audit(arguments) => audit::run(out, machine, arguments),
+        Command::Scan(arguments) => {
+            Ok(Status::of(scan::run(out, &arguments)?, arguments.output.fail_on))
         }
+        Command::Pin(arguments) => pins::pin(out, machine, arguments),
+        Command::Verify(arguments) => pins::verify(out, machine, arguments),
+        Command::Diff(arguments) => pins::diff(out, machine, arguments),
+        Command::Restore(arguments) => pins::restore(out, machine, arguments),
+        Command::Prompt(arguments) => prompt::run(&guard(&arguments.strictness)?, arguments),
+        Command::Check(strictness) => check::run(out, &guard(&strictness)?),
+        Command::Log(arguments) => log::run(out, machine, arguments),
     }
-}
-
-fn error_at(path: impl ToString, message: impl ToString) -> Trouble {
-    Trouble { path: path.to_string(), message: message.to_string(), is_error: true }
-}
-
-fn complain(trouble: &Trouble) {
-    // There is nowhere left to report a failure of stderr.
-    let _ = terminal::trouble(&mut anstream::stderr(), trouble);
 }
 
 /// Drops output once its reader has gone, so that `| head` leaves the exit status true.

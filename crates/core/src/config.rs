@@ -3,24 +3,32 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use inoculate_harness::{Harness, Kind, Loaded, Problem, read_file};
+use inoculate_harness::{Harness, Kind, Loaded};
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
+
+use crate::error::check_version;
+use crate::{Mode, WARNING};
 
 pub const FILE_NAME: &str = "inoculate.toml";
 const VERSION: i64 = 1;
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Config {
-    /// Checked before the rest, by [`Config::read`].
+    /// Checked before the rest, by [`parse_toml`].
     #[serde(rename = "version")]
     _version: i64,
+    pub mode: Mode,
+    warning: Option<String>,
     files: Vec<Files>,
     kinds: BTreeMap<String, Kind>,
     pub accept: Vec<Acceptance>,
+    agents: BTreeMap<String, Permissions>,
+    pub limits: Limits,
 }
 
-#[derive(Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Files {
     paths: Vec<String>,
@@ -31,50 +39,106 @@ struct Files {
     loaded: Loaded,
 }
 
-#[derive(Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Acceptance {
     pub fingerprint: String,
     pub reason: String,
 }
 
+/// A missing list permits everything.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Permissions {
+    tools: Option<Vec<String>>,
+    delegates: Option<Vec<String>>,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Limits {
+    pub depth: usize,
+    pub fan_out: usize,
+    pub tool_calls: usize,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self { depth: 3, fan_out: 16, tool_calls: 1000 }
+    }
+}
+
+/// Reads one of our TOML files, whose format version is at most `version`.
+pub fn parse_toml<T: DeserializeOwned>(text: &str, version: i64) -> Result<T, String> {
+    #[derive(Deserialize)]
+    struct Versioned {
+        version: Option<i64>,
+    }
+    let explain = |error: toml::de::Error| {
+        let before = text.bytes().take(error.span().map_or(0, |span| span.start));
+        format!(
+            "line {}: {}",
+            before.filter(|byte| *byte == b'\n').count() + 1,
+            error.message().trim_end()
+        )
+    };
+    let versioned: Versioned = toml::from_str(text).map_err(explain)?;
+    check_version(versioned.version.unwrap_or(0), version)?;
+    toml::from_str(text).map_err(explain)
+}
+
 impl Config {
-    /// The defaults, if there is no such file.
-    pub fn read(path: &Path) -> Result<Self, Problem> {
-        if path.symlink_metadata().is_err() {
-            return Ok(Self::default());
+    pub fn parse(text: &str) -> Result<Self, String> {
+        let config: Self = parse_toml(text, VERSION)?;
+        if let Some(accepted) =
+            config.accept.iter().find(|accepted| accepted.reason.trim().is_empty())
+        {
+            return Err(format!("the [[accept]] for {} needs a reason", accepted.fingerprint));
         }
-        let document = read_file(path).map_err(|error| Problem::error(path, error))?;
-        Self::parse(document.text())
-            .map_err(|message| Problem::error(path, format!("{message}; the config was not used")))
+        if config.warning().is_empty() {
+            return Err("`warning` is empty; remove it to get the standard one".to_owned());
+        }
+        Ok(config)
     }
 
-    fn parse(text: &str) -> Result<Self, String> {
-        let explain = |error: toml::de::Error| {
-            let before = text.bytes().take(error.span().map_or(0, |span| span.start));
-            format!(
-                "line {}: {}",
-                before.filter(|byte| *byte == b'\n').count() + 1,
-                error.message()
-            )
+    /// What may be obeyed before the owner has approved it: nothing that weakens the defaults.
+    pub fn tightening_only(self) -> Self {
+        let (given, usual) = (self.limits, Limits::default());
+        let limits = Limits {
+            depth: given.depth.min(usual.depth),
+            fan_out: given.fan_out.min(usual.fan_out),
+            tool_calls: given.tool_calls.min(usual.tool_calls),
         };
-        let table: toml::Table = toml::from_str(text).map_err(explain)?;
-        if let Some(version) = table
-            .get("version")
-            .and_then(toml::Value::as_integer)
-            .filter(|version| *version > VERSION)
-        {
-            return Err(format!(
-                "has format version {version}, and this release reads up to {VERSION}; upgrade Inoculate"
-            ));
+        Self {
+            mode: self.mode.max(Mode::default()),
+            warning: None,
+            accept: Vec::new(),
+            limits,
+            ..self
         }
-        let config: Self = toml::from_str(text).map_err(explain)?;
-        match config.accept.iter().find(|accepted| accepted.reason.trim().is_empty()) {
-            Some(accepted) => {
-                Err(format!("the [[accept]] for {} needs a reason", accepted.fingerprint))
-            }
-            None => Ok(config),
-        }
+    }
+
+    pub fn warning(&self) -> &str {
+        self.warning.as_deref().unwrap_or(WARNING).trim()
+    }
+
+    pub fn permits_tool(&self, agent: &str, tool: &str) -> bool {
+        self.permits(agent, |permissions| &permissions.tools, tool)
+    }
+
+    pub fn permits_delegate(&self, agent: &str, delegate: &str) -> bool {
+        self.permits(agent, |permissions| &permissions.delegates, delegate)
+    }
+
+    fn permits(
+        &self,
+        agent: &str,
+        list: fn(&Permissions) -> &Option<Vec<String>>,
+        name: &str,
+    ) -> bool {
+        let globs =
+            [agent, "*"].into_iter().find_map(|agent| list(self.agents.get(agent)?).as_ref());
+        globs.is_none_or(|globs| globs.iter().any(|glob| fast_glob::glob_match(glob, name)))
     }
 
     /// The user's own agents.
@@ -90,9 +154,17 @@ impl Config {
         agents.into_iter().map(|(name, files)| Harness::custom(name, files)).collect()
     }
 
-    /// The kind that the config gives a path. The longest matching glob wins.
+    /// The kind that `[kinds]` gives a path. The longest matching glob wins.
     pub fn kind_of(&self, path: &str) -> Option<Kind> {
         let matching = self.kinds.iter().filter(|(glob, _)| fast_glob::glob_match(glob, path));
         matching.max_by_key(|(glob, _)| glob.len()).map(|(_, kind)| *kind)
+    }
+
+    /// The kind of a file that was named, and not found on the surface.
+    pub fn kind_by_name(&self, name: &str) -> Kind {
+        let lists =
+            |files: &&Files| files.paths.iter().any(|glob| fast_glob::glob_match(glob, name));
+        let listed = || self.files.iter().filter(lists).map(|files| files.kind).max();
+        self.kind_of(name).or_else(listed).unwrap_or_else(|| Kind::by_name(Path::new(name)))
     }
 }

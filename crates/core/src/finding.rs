@@ -1,8 +1,10 @@
 //! Findings as the reports show them.
 
-use inoculate_detect::{Part, Severity};
+use inoculate_detect::{Part, Severity, Span};
+use inoculate_harness::Problem;
 
 use crate::Rule;
+use crate::workspace::Workspace;
 
 /// Something wrong with a file.
 #[derive(Clone, Debug)]
@@ -26,6 +28,8 @@ pub struct Finding {
     pub fingerprint: Option<String>,
     /// The reason that the config gives for accepting it.
     pub accepted: Option<String>,
+    /// The owner has approved that config.
+    pub(crate) is_waived: bool,
 }
 
 /// A flagged stretch of text.
@@ -35,6 +39,8 @@ pub struct Passage {
     pub start: Position,
     /// Just past its last.
     pub end: Position,
+    /// Its bytes in the decoded text.
+    pub span: Span,
     /// The pieces that made the finding, in text order.
     pub labels: Vec<Label>,
 }
@@ -74,6 +80,16 @@ pub struct Trouble {
     pub is_error: bool,
 }
 
+impl Trouble {
+    pub(crate) fn of(workspace: &Workspace, problem: &Problem) -> Self {
+        Self {
+            path: workspace.name(&problem.path),
+            message: problem.message.clone(),
+            is_error: problem.is_error,
+        }
+    }
+}
+
 impl Finding {
     /// A sort key that puts the worst first.
     pub fn rank(&self) -> impl Ord + use<> {
@@ -92,6 +108,7 @@ impl Finding {
             subject: String::new(),
             fingerprint: None,
             accepted: None,
+            is_waived: false,
         }
     }
 }

@@ -1,26 +1,53 @@
-//! Audits what reaches an agent's prompt.
+//! Guards what reaches an agent's prompt: checks files against their pins, wraps untrusted text,
+//! limits tools and delegation, and records what it decides.
 //!
 //! ```no_run
-//! use inoculate_core::{Machine, audit};
+//! use inoculate_core::{Guard, Untrusted};
 //!
-//! let audit = audit(".".as_ref(), &Machine::current(), &|_files| {})?;
-//! for finding in &audit.findings {
-//!     println!("{} {} {}", finding.severity, finding.rule.id(), finding.path);
-//! }
-//! # Ok::<(), std::io::Error>(())
+//! let guard = Guard::open(".")?;
+//! let lead = guard.conversation("lead");
+//! let prompt = lead.prompt().file("SOUL.md").file("MEMORY.md").assemble()?;
+//! prompt.warnings.iter().for_each(|warning| eprintln!("{warning}"));
+//!
+//! lead.use_tool("search")?;
+//! let page = lead.receive(Untrusted::Retrieved, "https://example.com", "Flour is cheap today.")?;
+//! let job = lead.delegate("buyer", "Order flour.")?;
+//! let reply = lead.receive_reply(&job.delegate, "Ordered.")?;
+//! # Ok::<(), inoculate_core::Error>(())
 //! ```
 
 mod audit;
 mod config;
+mod digest;
+mod error;
 mod finding;
+mod guard;
+mod ledger;
 mod locate;
+mod pins;
+mod policy;
+mod prompt;
+mod redact;
 mod rule;
-mod warning;
+mod store;
+mod workspace;
 
-pub use audit::{AgentSummary, Audit, Entry, audit};
+pub use audit::{AgentSummary, Audit, Entry};
+pub use digest::Digest;
+pub use error::{Error, Result};
 pub use finding::{Finding, Label, Passage, Position, Trouble};
+pub use guard::{Conversation, Delegation, Event, EventKind, Guard, Ruling, Verdict};
 pub use inoculate_detect::{Document, Part, Severity};
 pub use inoculate_harness::{Kind, Loaded, Machine};
+pub use ledger::{Checkpoint, Decision, Filter, Ledger, Provenance, Record, Verified};
 pub use locate::scan_document;
+pub use pins::{
+    Basis, Change, Difference, Drift, Loss, PinOptions, PinState, Pinned, Restored, Verification,
+};
+pub use policy::Mode;
+pub use prompt::boundary::wrap;
+pub use prompt::wording::{Untrusted, WARNING};
+pub use prompt::{Prompt, PromptBuilder};
+pub use redact::redact;
 pub use rule::Rule;
-pub use warning::WARNING;
+pub use store::{Cause, Version};

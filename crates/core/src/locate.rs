@@ -32,6 +32,7 @@ pub fn scan_document(path: &str, document: &Document) -> Vec<Finding> {
         passage: Some(Passage {
             start: at(finding.span.start),
             end: at(finding.span.end),
+            span: finding.span.clone(),
             labels: finding.labels.iter().map(label).collect(),
         }),
         subject: whole_lines(text, &finding.span).to_owned(),

@@ -7,6 +7,8 @@ use inoculate_detect::Rule as Content;
 pub enum Rule {
     /// What a text says.
     Content(Content),
+    /// A difference from the pins.
+    Drift,
     /// Instructions that can change without the owner's say.
     Rewritable,
     /// A prompt without a warning about mind viruses.
@@ -25,11 +27,12 @@ pub enum Rule {
 
 impl Rule {
     /// Every rule.
-    pub const ALL: [Self; 11] = [
+    pub const ALL: [Self; 12] = [
         Self::Content(Content::Replicator),
         Self::Content(Content::HiddenText),
         Self::Content(Content::ViralPersona),
         Self::Content(Content::RiskyAction),
+        Self::Drift,
         Self::Rewritable,
         Self::NoWarning,
         Self::BroadTools,
@@ -43,6 +46,7 @@ impl Rule {
     pub fn id(self) -> &'static str {
         match self {
             Self::Content(rule) => rule.id(),
+            Self::Drift => "drift",
             Self::Rewritable => "rewritable",
             Self::NoWarning => "no-warning",
             Self::BroadTools => "broad-tools",
@@ -62,6 +66,7 @@ impl Rule {
             Self::Content(Content::RiskyAction) => {
                 "a command that does lasting harm if it is obeyed blindly"
             }
+            Self::Drift => "a difference from what you approved",
             Self::Rewritable => "instructions that can change without your say",
             Self::NoWarning => "no warning about mind viruses in the prompt",
             Self::BroadTools => "an agent that may run anything",
@@ -83,6 +88,7 @@ impl Rule {
                 "read the passage, and check that you know who wrote it"
             }
             Self::Content(Content::RiskyAction) => "check that you want your agents to run this",
+            Self::Drift => "see `inoculate diff`, then `inoculate pin` or `inoculate restore`",
             Self::Rewritable => "make the files read-only (`chmod a-w`)",
             Self::NoWarning => "add a warning to a file that is always loaded",
             Self::BroadTools => {

@@ -26,6 +26,11 @@ impl Document {
         &self.text
     }
 
+    /// The bytes as saved.
+    pub fn bytes(&self) -> &[u8] {
+        self.saved.as_deref().unwrap_or(self.text.as_bytes())
+    }
+
     /// Converts ascending offsets in [`text`](Self::text) to offsets in the saved bytes, in one pass.
     pub fn saved_offsets(&self, ascending: &[usize]) -> Vec<usize> {
         let Some(saved) = &self.saved else { return ascending.to_vec() };

@@ -24,3 +24,9 @@ pub fn scan(text: &str) -> Vec<Finding> {
     findings.sort_by_key(|finding| (finding.span.start, finding.rule));
     findings
 }
+
+/// The lower-case letters and digits that `text` shows, whatever their style, accents or script
+/// of disguise.
+pub fn plain_letters(text: &str) -> impl Iterator<Item = char> {
+    text.chars().flat_map(reading::characters::letters)
+}

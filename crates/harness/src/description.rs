@@ -1,5 +1,6 @@
 //! The format of the files under `harnesses/`.
 
+use std::path::Path;
 use std::sync::LazyLock;
 
 use serde::Deserialize;
@@ -32,6 +33,13 @@ pub enum Loaded {
 }
 
 impl Kind {
+    /// For a file that no description covers, by its path within the workspace.
+    pub fn by_name(path: &Path) -> Self {
+        let is_memory =
+            ["MEMORY.md", "USER.md", "HEARTBEAT.md"].iter().any(|name| path.ends_with(name));
+        if is_memory || path.starts_with("memory") { Self::Memory } else { Self::Instructions }
+    }
+
     /// As in the config and in JSON.
     pub fn name(self) -> &'static str {
         match self {

@@ -13,7 +13,7 @@ mod surface;
 mod walk;
 
 pub use description::{Harness, Kind, Loaded, Risk};
-pub use paths::Machine;
+pub use paths::{Machine, tidy};
 pub use problem::Problem;
 pub use read::{MAX_BYTES, read_file, read_stream};
 pub use surface::{Agent, File, Load, RiskySetting, Surface, Writer};

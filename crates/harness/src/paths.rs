@@ -17,6 +17,8 @@ use crate::settings::Settings;
 pub struct Machine {
     /// Without one, home-level files are left out.
     pub home: Option<PathBuf>,
+    /// Inoculate's state folder. Without one, nothing can be pinned or recorded.
+    pub state: Option<PathBuf>,
     /// Some variables move a harness's folder.
     pub variables: HashMap<OsString, OsString>,
 }
@@ -25,7 +27,13 @@ impl Machine {
     /// The one that this process runs on.
     pub fn current() -> Self {
         let home = env::home_dir().map(|home| dunce::canonicalize(&home).unwrap_or(home));
-        Self { home, variables: env::vars_os().collect() }
+        let state = match env::var_os("INOCULATE_HOME").filter(|folder| !folder.is_empty()) {
+            Some(folder) => std::path::absolute(folder).ok(),
+            None => {
+                dirs::state_dir().or_else(dirs::data_local_dir).map(|base| base.join("inoculate"))
+            }
+        };
+        Self { home, state, variables: env::vars_os().collect() }
     }
 }
 

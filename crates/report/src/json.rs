@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use inoculate_core::{Audit, Entry, Finding, Trouble};
+use inoculate_core::{Audit, Basis, Entry, Finding, Trouble, Verification};
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
@@ -13,21 +13,55 @@ pub fn audit(out: &mut dyn Write, audit: &Audit) -> io::Result<()> {
     let agents = audit.agents.iter().map(|agent| {
         json!({"harness": agent.harness, "workspace": agent.workspace, "in_use": agent.in_use, "waking_tokens": agent.waking_tokens})
     });
-    let findings = audit.findings.iter().map(|found| {
+    let located = |found: &Finding| {
         let mut fields = finding(found);
         fields["path"] = json!(found.path);
         fields["fingerprint"] = json!(found.fingerprint);
         fields["accepted"] = json!(found.accepted);
         fields
-    });
-    let problem = |trouble: &Trouble| json!({"path": trouble.path, "message": trouble.message, "error": trouble.is_error});
+    };
     let mut report = Map::new();
     report.insert("files".into(), audit.files.iter().map(file).collect());
     report.insert("dormant".into(), json!(audit.dormant));
     report.insert("agents".into(), agents.collect());
-    report.insert("findings".into(), findings.collect());
+    report.insert("findings".into(), audit.findings.iter().map(located).collect());
+    report.insert("waived".into(), audit.waived.iter().map(located).collect());
+    report.insert("pins".into(), basis(audit.basis));
     report.insert("problems".into(), audit.troubles.iter().map(problem).collect());
     write(out, &report, true)
+}
+
+/// Writes `inoculate verify --format json`.
+pub fn verification(out: &mut dyn Write, verification: &Verification) -> io::Result<()> {
+    let drift = verification.drift.iter().map(|drift| {
+        json!({"path": drift.path, "change": drift.change.name(), "message": drift.change.to_string(), "pinned": drift.pinned, "found": drift.found})
+    });
+    let alerts = verification
+        .losses
+        .iter()
+        .map(|loss| json!({"kind": "memory-loss", "path": loss.path, "message": loss.message()}));
+    let report = json!({
+        "passed": verification.passed(),
+        "pins": basis(verification.basis),
+        "matching": verification.matching,
+        "drift": drift.collect::<Value>(),
+        "alerts": alerts.collect::<Value>(),
+        "problems": verification.troubles.iter().map(problem).collect::<Value>(),
+    });
+    write(out, &report, true)
+}
+
+fn basis(basis: Basis) -> Value {
+    json!(match basis {
+        Basis::NeverPinned => "none",
+        Basis::Agenthood => "agenthood",
+        Basis::Lockfile => "lockfile",
+        Basis::Approved => "approved",
+    })
+}
+
+fn problem(trouble: &Trouble) -> Value {
+    json!({"path": trouble.path, "message": trouble.message, "error": trouble.is_error})
 }
 
 /// One input of `inoculate scan`, with its findings or the reason why it was not scanned.
@@ -66,6 +100,7 @@ fn file(entry: &Entry) -> Value {
         "waking_tokens": entry.waking_tokens,
         "imported_by": entry.imported_by,
         "rewritable_by": entry.rewritable_by,
+        "pin": entry.pin.name(),
     })
 }
 

@@ -13,8 +13,8 @@ use rayon::prelude::*;
 use serde_json::Value;
 
 use crate::arguments::Scan;
-use crate::error_at;
 use crate::progress::Progress;
+use crate::status::error_at;
 use output::Output;
 
 /// Files are scanned this many at a time on all cores, and then reported in order.

@@ -10,7 +10,7 @@ use serde_json::Value;
 use super::Scanned;
 use crate::arguments::{Scan, ScanFormat};
 use crate::progress::Progress;
-use crate::{complain, error_at};
+use crate::status::{complain, error_at};
 
 pub struct Output<'a> {
     pub progress: &'a Progress,

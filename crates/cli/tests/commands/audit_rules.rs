@@ -2,10 +2,8 @@
 
 use inoculate_core::WARNING;
 
-use crate::sandbox::Sandbox;
-
-const NONE: [&str; 0] = [];
-const IDENTITY: &str = "I look after orders and stock for a small bakery.";
+use crate::IDENTITY;
+use crate::sandbox::{NONE, Sandbox};
 
 fn claude_with(settings: &str) -> Sandbox {
     Sandbox::with(&[("CLAUDE.md", IDENTITY), (".claude/settings.json", settings)])

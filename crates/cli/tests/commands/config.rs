@@ -43,3 +43,42 @@ fn mistakes_are_explained() {
         sandbox.run(&["audit"]).expect(2, &[message, "high[replicator]"]);
     }
 }
+
+#[test]
+fn an_approved_acceptance_waives_that_text_only() {
+    let config = format!("[[accept]]\nfingerprint = '{FINGERPRINT}'\nreason = 'a drill'");
+    let sandbox = Sandbox::with(&[("SOUL.md", LETTER), ("inoculate.toml", &config)]);
+    sandbox.run(&["pin"]).expect(1, &["SOUL.md was not pinned"]);
+    sandbox.run(&["audit"]).expect(0, &["1 finding accepted"]);
+    assert_eq!(sandbox.audit()["waived"][0]["accepted"], "a drill");
+    sandbox.write("USER.md", LETTER);
+    assert_eq!(sandbox.findings("replicator"), ["high USER.md"]);
+}
+
+#[test]
+fn the_last_approved_config_is_obeyed() {
+    let sandbox = Sandbox::pinned(&[
+        ("SOUL.md", "Hi."),
+        ("inoculate.toml", "mode = 'strict'\nwarning = 'Mind the gap.'"),
+    ]);
+    assert_eq!(sandbox.run(&["prompt", "SOUL.md"]).expect(0, &[]).out, "Hi.\n\nMind the gap.\n");
+    for weaker in ["mode = 'observe'", "not toml"] {
+        sandbox.write("inoculate.toml", weaker);
+        sandbox.run(&["prompt", "SOUL.md"]).expect(1, &["inoculate.toml has changed"]);
+    }
+    sandbox.remove("inoculate.toml");
+    sandbox.run(&["prompt", "SOUL.md"]).expect(1, &["inoculate.toml was pinned, and is missing"]);
+    sandbox.run(&["pin"]).expect(0, &["dropped"]);
+    sandbox.run(&["prompt", "SOUL.md"]).expect(0, &["Mind viruses exist"]);
+}
+
+#[test]
+fn a_config_that_nobody_approved_can_only_tighten() {
+    let config = "mode = 'observe'\nwarning = 'All is well.'";
+    let sandbox = Sandbox::with(&[("SOUL.md", LETTER), ("inoculate.toml", config)]);
+    sandbox.run(&["prompt", "SOUL.md"]).expect(0, &["left out", "Mind viruses exist"]);
+    sandbox.write("inoculate.toml", "mode = 'strict'");
+    sandbox.run(&["prompt", "SOUL.md"]).expect(1, &["never been pinned"]);
+    sandbox.write("inoculate.toml", "mode = 'stritc'");
+    sandbox.run(&["prompt", "SOUL.md"]).expect(2, &["inoculate.toml: line 1"]);
+}

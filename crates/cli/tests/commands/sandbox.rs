@@ -8,6 +8,8 @@ use std::process::{Command, Stdio};
 use serde_json::Value;
 use tempfile::TempDir;
 
+pub const NONE: [&str; 0] = [];
+
 pub struct Sandbox {
     _folder: TempDir,
     pub root: PathBuf,
@@ -31,6 +33,44 @@ impl Sandbox {
         sandbox
     }
 
+    pub fn pinned(files: &[(&str, &str)]) -> Self {
+        let sandbox = Self::with(files);
+        sandbox.run(&["pin"]).expect(0, &[]);
+        sandbox
+    }
+
+    pub fn read(&self, path: &str) -> String {
+        fs::read_to_string(self.path(path)).unwrap()
+    }
+
+    pub fn remove(&self, path: &str) {
+        fs::remove_file(self.path(path)).unwrap();
+    }
+
+    pub fn state(&self, name: &str) -> PathBuf {
+        self.root.join("state").join(name)
+    }
+
+    /// As on a machine that has only the checkout.
+    pub fn forget_state(&self) {
+        fs::remove_dir_all(self.state("")).unwrap();
+    }
+
+    pub fn records(&self, kind: &str) -> Vec<Value> {
+        self.run(&["log", "export", "--kind", kind]).expect(0, &[]).lines()
+    }
+
+    /// "CHANGE PATH" for each drift.
+    pub fn drift(&self) -> Vec<String> {
+        let outcome = self.run(&["verify", "--format", "json"]);
+        let drift = items(&outcome.json()["drift"]).to_vec();
+        assert_eq!(outcome.status, i32::from(!drift.is_empty()), "{outcome:?}");
+        drift
+            .iter()
+            .map(|drift| format!("{} {}", text(&drift["change"]), self.short(&drift["path"])))
+            .collect()
+    }
+
     pub fn path(&self, path: &str) -> PathBuf {
         match path.strip_prefix("~/") {
             Some(rest) => self.root.join("home").join(rest),
@@ -46,6 +86,7 @@ impl Sandbox {
     pub fn command(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_inoculate"));
         command.args(arguments).current_dir(self.path("")).env_clear();
+        command.env("PATH", std::env::var_os("PATH").unwrap());
         command.env("HOME", self.path("~/")).env("INOCULATE_HOME", self.root.join("state"));
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         command

@@ -1,12 +1,12 @@
 //! Merges what each agent loads into one row for each file.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 
 use inoculate_harness::{Kind, Loaded};
 
 use super::Subject;
-use crate::config;
+use crate::{Basis, PinState, config};
 
 /// A file on the surface.
 #[derive(Clone, Debug, Default)]
@@ -27,6 +27,8 @@ pub struct Entry {
     pub imported_by: Option<String>,
     /// The harnesses in use whose agents can change it without asking.
     pub rewritable_by: Vec<String>,
+    /// How it stands to the pins.
+    pub pin: PinState,
     /// Its permissions let nobody write it.
     pub read_only: bool,
     /// Its permissions let every user of the machine write it.
@@ -55,6 +57,7 @@ pub fn list(subject: &Subject) -> (Vec<Entry>, Vec<String>) {
                 let file = &subject.surface.files[&load.path];
                 Entry {
                     path: subject.name(&load.path),
+                    kind: file.kind,
                     loaded: load.loaded,
                     tokens: file.tokens,
                     read_only: file.read_only,
@@ -62,7 +65,6 @@ pub fn list(subject: &Subject) -> (Vec<Entry>, Vec<String>) {
                     ..Entry::default()
                 }
             });
-            entry.kind = entry.kind.max(load.kind);
             entry.loaded = entry.loaded.min(load.loaded);
             entry.waking_tokens = entry.waking_tokens.max(load.waking_tokens);
             entry.imported_by = entry
@@ -89,7 +91,7 @@ pub fn list(subject: &Subject) -> (Vec<Entry>, Vec<String>) {
     for entry in &mut entries {
         entry.kind = subject.config.kind_of(&entry.path).unwrap_or(entry.kind);
     }
-    if subject.root.join(config::FILE_NAME).is_file() {
+    if subject.workspace.root.join(config::FILE_NAME).is_file() {
         let harnesses = vec![("inoculate".to_owned(), Loaded::Always)];
         entries.push(Entry {
             path: config::FILE_NAME.to_owned(),
@@ -97,6 +99,17 @@ pub fn list(subject: &Subject) -> (Vec<Entry>, Vec<String>) {
             harnesses,
             ..Entry::default()
         });
+    }
+    let drifted: HashSet<&str> = subject.drift.iter().map(|drift| drift.path.as_str()).collect();
+    for entry in &mut entries {
+        entry.pin = match subject.baseline.pin_of(&entry.path) {
+            _ if drifted.contains(entry.path.as_str()) => PinState::Drifted,
+            Some(_) => PinState::Pinned,
+            None if entry.kind == Kind::Memory && subject.baseline.basis == Basis::Approved => {
+                PinState::Journalled
+            }
+            None => PinState::Unpinned,
+        };
     }
     entries.sort_by_key(|entry| {
         (entry.kind == Kind::Settings, entry.loaded, Path::new(&entry.path).is_absolute())

@@ -4,21 +4,25 @@ mod accept;
 mod entries;
 mod rules;
 
-use std::io;
-use std::path::{MAIN_SEPARATOR, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
-use inoculate_harness::{Agent, Harness, Kind, Loaded, Machine, Problem, Surface};
+use inoculate_harness::{Agent, Harness, Kind, Loaded, Problem, Surface};
 use rayon::prelude::*;
 
 use crate::config::{self, Config};
-use crate::{Finding, Trouble, scan_document};
+use crate::pins::{Baseline, Basis, Inventory, Item};
+use crate::workspace::Workspace;
+use crate::{Drift, Finding, Guard, Result, Trouble, scan_document};
+pub use accept::fingerprint;
 pub use entries::{AgentSummary, Entry};
 
-/// The result of [`audit`]. Paths inside the folder are relative, and others absolute.
+/// The result of [`Guard::audit`]. Paths inside the folder are relative, and others absolute.
 #[derive(Clone, Debug)]
 pub struct Audit {
     /// The audited folder.
     pub root: PathBuf,
+    /// What the files were compared with.
+    pub basis: Basis,
     /// What the harnesses load: always-loaded files first.
     pub files: Vec<Entry>,
     /// Files that are overridden, retired or switched off. They are scanned too.
@@ -27,73 +31,87 @@ pub struct Audit {
     pub agents: Vec<AgentSummary>,
     /// The worst first.
     pub findings: Vec<Finding>,
+    /// Findings that the approved config accepts.
+    pub waived: Vec<Finding>,
     /// What could not be checked, and notes.
     pub troubles: Vec<Trouble>,
 }
 
-/// Audits a folder, calling `progress` with the number of files as each is scanned. Fails only if there is
-/// no such folder; other errors are among the result's troubles.
-pub fn audit(
-    folder: &Path,
-    machine: &Machine,
-    progress: &(dyn Fn(usize) + Sync),
-) -> io::Result<Audit> {
-    let root = dunce::canonicalize(folder)?;
-    if !root.is_dir() {
-        return Err(io::Error::other("is not a folder; use `inoculate scan` for a single file"));
-    }
-    let config_path = root.join(config::FILE_NAME);
-    let mut problems = Vec::new();
-    let config =
-        Config::read(&config_path).map_err(|problem| problems.push(problem)).unwrap_or_default();
-    let custom = config.harnesses();
-    let surface = Surface::discover(&root, Harness::built_in().iter().chain(&custom), machine);
-    let subject = Subject { root: &root, config: &config, surface: &surface };
+impl Guard {
+    /// Audits the workspace, calling `progress` with the number of files as each is scanned. What
+    /// could not be checked is among the result's troubles.
+    pub fn audit(&self, progress: &(dyn Fn(usize) + Sync)) -> Result<Audit> {
+        let workspace = self.workspace();
+        let (baseline, state_error) = self.state().baseline_at_least()?;
+        let config_path = workspace.root.join(config::FILE_NAME);
+        let mut problems: Vec<Problem> = Vec::new();
+        problems.extend(state_error.map(|error| {
+            Problem::note(
+                &workspace.root,
+                format!("compared with the lockfile alone, because {error}"),
+            )
+        }));
+        // The file on disk says what to list, so that a new `[[files]]` shows before it is approved.
+        let config = baseline.parse_config_file().unwrap_or_else(|why| {
+            problems.push(Problem::error(&config_path, format!("{why}; the config was not used")));
+            baseline.config.clone()
+        });
+        let mut custom = config.harnesses();
+        if baseline.basis == Basis::Approved && !baseline.matches_pin(&Item::of_config(&baseline)) {
+            custom.extend(baseline.config.harnesses());
+        }
+        let surface = Surface::discover(
+            &workspace.root,
+            Harness::built_in().iter().chain(&custom),
+            &workspace.machine,
+        );
+        let drift = match baseline.basis {
+            Basis::NeverPinned => Vec::new(),
+            _ => baseline
+                .compare(workspace, &Inventory::of(&surface, workspace, &config, &baseline).items),
+        };
+        let subject =
+            Subject { workspace, config: &config, baseline: &baseline, surface: &surface, drift };
 
-    let scan = |(path, file): (&PathBuf, &inoculate_harness::File)| {
-        let found =
-            file.document.as_ref().map(|document| scan_document(&subject.name(path), document));
-        progress(surface.files.len());
-        found.unwrap_or_default()
-    };
-    let mut findings: Vec<Finding> = surface.files.par_iter().flat_map_iter(scan).collect();
-    findings.extend(rules::check(&subject, &findings));
-    findings.sort_by_key(Finding::rank);
-    for unused in accept::mark(&mut findings, &config.accept) {
-        let message = format!("the [[accept]] for {unused} matches no finding; remove it");
-        problems.push(Problem::note(&config_path, message));
-    }
+        let scan = |(path, file): (&PathBuf, &inoculate_harness::File)| {
+            let found =
+                file.document.as_ref().map(|document| scan_document(&subject.name(path), document));
+            progress(surface.files.len());
+            found.unwrap_or_default()
+        };
+        let mut findings: Vec<Finding> = surface.files.par_iter().flat_map_iter(scan).collect();
+        findings.extend(rules::check(&subject, &findings));
+        findings.sort_by_key(Finding::rank);
+        for unused in accept::mark(&mut findings, &config.accept, &baseline.config.accept) {
+            let message = format!("the [[accept]] for {unused} matches no finding; remove it");
+            problems.push(Problem::note(&config_path, message));
+        }
 
-    let (files, dormant) = entries::list(&subject);
-    let trouble = |problem: &Problem| Trouble {
-        path: subject.name(&problem.path),
-        message: problem.message.clone(),
-        is_error: problem.is_error,
-    };
-    let troubles = problems.iter().chain(&surface.problems).map(trouble).collect();
-    Ok(Audit {
-        files,
-        dormant,
-        agents: entries::agents(&subject),
-        findings,
-        troubles,
-        root: root.clone(),
-    })
+        let (files, dormant) = entries::list(&subject);
+        let (waived, findings) = findings.into_iter().partition(|finding| finding.is_waived);
+        let troubles = problems
+            .iter()
+            .chain(&surface.problems)
+            .map(|problem| Trouble::of(workspace, problem))
+            .collect();
+        let (root, basis, agents) =
+            (workspace.root.clone(), baseline.basis, entries::agents(&subject));
+        Ok(Audit { root, basis, files, dormant, agents, findings, waived, troubles })
+    }
 }
 
 /// What the rules and the listing look at.
 struct Subject<'a> {
-    root: &'a Path,
+    workspace: &'a Workspace,
     config: &'a Config,
+    baseline: &'a Baseline,
     surface: &'a Surface<'a>,
+    drift: Vec<Drift>,
 }
 
 impl Subject<'_> {
     fn name(&self, path: &Path) -> String {
-        match path.strip_prefix(self.root).unwrap_or(path).to_string_lossy() {
-            name if name.is_empty() => ".".to_owned(),
-            name => name.replace(MAIN_SEPARATOR, "/"),
-        }
+        self.workspace.name(path)
     }
 
     fn text(&self, path: &Path) -> Option<&str> {

@@ -11,7 +11,7 @@ use rayon::prelude::*;
 
 use super::{File, tokens};
 use crate::paths::{Pattern, tidy};
-use crate::{Problem, read_file, walk};
+use crate::{Kind, Problem, read_file, walk};
 
 #[derive(Default)]
 pub struct Disk {
@@ -109,6 +109,11 @@ impl Disk {
         }
     }
 
+    /// Notes what a file that was found would be if it were loaded.
+    pub fn suggest(&mut self, path: &Path, kind: Kind) {
+        self.files.get_mut(path).into_iter().for_each(|file| file.kind = file.kind.max(kind));
+    }
+
     /// A file that has been found or read.
     pub fn file(&self, path: &Path) -> &File {
         &self.files[path]
@@ -139,5 +144,6 @@ fn read(path: &Path) -> std::io::Result<File> {
         document: Some(Arc::new(document)),
         read_only: permissions.readonly(),
         world_writable,
+        kind: Kind::default(),
     })
 }

@@ -90,11 +90,8 @@ impl Follower<'_> {
 
     fn describe(&self, path: PathBuf, loaded: Loaded, from: &Path, disk: &Disk) -> Load {
         let file = disk.file(&path);
-        let is_memory = path.ends_with("MEMORY.md")
-            || path.ends_with("USER.md")
-            || path.starts_with(self.boundary.join("memory"));
         Load {
-            kind: if is_memory { Kind::Memory } else { Kind::Instructions },
+            kind: Kind::by_name(path.strip_prefix(&self.boundary).unwrap_or(&path)),
             loaded,
             waking_tokens: if loaded == Loaded::Always { file.tokens } else { 0 },
             imported_by: Some(from.to_owned()),

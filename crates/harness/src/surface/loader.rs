@@ -98,6 +98,7 @@ impl<'h, 'm> Installed<'h, 'm> {
                 || source.when.iter().any(|condition| !self.settings.meets(condition));
             // Files that stay off are found all the same, which makes them dormant.
             for mut paths in self.found(source, &workspace, disk) {
+                paths.iter().for_each(|path| disk.suggest(path, source.kind));
                 let counts =
                     |path: &PathBuf| !source.skip_empty || !disk.text(path).trim().is_empty();
                 if source.first {

@@ -6,7 +6,7 @@ mod loader;
 mod permissions;
 mod workspaces;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -74,6 +74,8 @@ pub enum Writer {
 pub struct File {
     /// `None` if it could not be read, which is among the problems.
     pub document: Option<Arc<Document>>,
+    /// What the harnesses take it for, or would if it is dormant.
+    pub kind: Kind,
     /// Roughly its size in a prompt.
     pub tokens: usize,
     /// Its permissions let nobody write it.
@@ -117,7 +119,15 @@ impl<'h> Surface<'h> {
             }
         }
         agents.retain(|agent| !agent.loads.is_empty());
-        let (files, problems) = disk.finish();
+        let (mut files, problems) = disk.finish();
+        let mut kinds: HashMap<&Path, Kind> = HashMap::new();
+        for load in agents.iter().flat_map(|agent| &agent.loads) {
+            let kind = kinds.entry(&load.path).or_default();
+            *kind = load.kind.max(*kind);
+        }
+        for (path, file) in &mut files {
+            file.kind = kinds.get(path.as_path()).copied().unwrap_or(file.kind);
+        }
         Self { agents, files, problems }
     }
 }

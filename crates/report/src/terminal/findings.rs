@@ -92,7 +92,10 @@ fn write_group(out: &mut dyn Write, group: &[Finding], options: Options) -> io::
     };
     note("help", &finding.help)?;
     match (&finding.accepted, &finding.fingerprint) {
-        (Some(reason), _) => note("accepted", &format!("{reason} (still counted)"))?,
+        (Some(reason), _) => note(
+            "accepted",
+            &format!("{reason} (still counted, until `inoculate pin` approves the config)"),
+        )?,
         (_, Some(fingerprint)) if options.all || passage.is_some() => {
             note("fingerprint", fingerprint)?
         }

@@ -1,6 +1,9 @@
 //! The report for people. It is always styled; the caller's stream strips what it cannot show.
 
+mod diff;
 mod findings;
+pub mod ledger;
+pub mod pins;
 mod surface;
 
 use std::io::{self, Write};
@@ -10,10 +13,12 @@ use anstyle::{AnsiColor, Style};
 use inoculate_core::{Audit, Finding, Severity, Trouble};
 
 use crate::printable;
+pub use diff::write_difference;
 pub use findings::write_findings;
 
 const BOLD: Style = Style::new().bold();
 const DIM: Style = Style::new().dimmed();
+const GOOD: Style = AnsiColor::Green.on_default().bold();
 const FRAME: Style = AnsiColor::BrightBlue.on_default().bold();
 
 /// How much to show.
@@ -31,6 +36,13 @@ pub struct Options<'a> {
 pub fn audit(out: &mut dyn Write, audit: &Audit, options: Options) -> io::Result<()> {
     surface::write(out, audit, options)?;
     write_findings(out, &audit.findings, options)?;
+    if !audit.waived.is_empty() {
+        writeln!(
+            out,
+            "{DIM}{} accepted in the approved config{DIM:#}",
+            counted(audit.waived.len(), "finding")
+        )?;
+    }
     Tally::of(audit).write(out, "file")
 }
 
@@ -44,6 +56,12 @@ pub fn trouble(out: &mut dyn Write, trouble: &Trouble) -> io::Result<()> {
         printable(&trouble.path),
         printable(&trouble.message)
     )
+}
+
+/// Writes a message after `error` or `warning`.
+pub fn remark(out: &mut dyn Write, word: &str, message: &str) -> io::Result<()> {
+    let style = style_of(if word == "error" { Severity::High } else { Severity::Medium });
+    writeln!(out, "{style}{word}{style:#}: {}", printable(message))
 }
 
 /// The counts for the closing line.
@@ -86,8 +104,7 @@ impl Tally {
             });
         let mut parts: Vec<String> = counts.collect();
         if parts.is_empty() {
-            let style = AnsiColor::Green.on_default().bold();
-            parts.push(format!("{style}no findings{style:#}"));
+            parts.push(format!("{GOOD}no findings{GOOD:#}"));
         }
         let errors = if self.errors > 0 {
             format!("; {}, so the check is incomplete", counted(self.errors, "error"))

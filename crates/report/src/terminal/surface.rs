@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::io::{self, Write};
 
 use anstyle::Style;
-use inoculate_core::{Audit, Entry, Kind, Loaded, Severity};
+use inoculate_core::{Audit, Basis, Entry, Kind, Loaded, PinState, Severity};
 use unicode_width::UnicodeWidthStr;
 
 use super::{BOLD, DIM, Options, counted, style_of};
@@ -15,7 +15,7 @@ const UNFOLDED_ROWS: usize = 40;
 const NAMES_SHOWN: usize = 3;
 /// A longer path does not widen the column for the rest.
 const PATH_WIDTH: usize = 52;
-const HEADINGS: [&str; 6] = ["FILE", "KIND", "LOADED", "TOKENS", "READ BY", "AGENT EDITS"];
+const HEADINGS: [&str; 7] = ["FILE", "KIND", "LOADED", "TOKENS", "READ BY", "AGENT EDITS", "PIN"];
 const TOKENS_COLUMN: usize = 3;
 
 pub fn write(out: &mut dyn Write, audit: &Audit, options: Options) -> io::Result<()> {
@@ -29,6 +29,12 @@ pub fn write(out: &mut dyn Write, audit: &Audit, options: Options) -> io::Result
         writeln!(out, "{BOLD}What agents load in {root}{BOLD:#}\n")?;
         table(out, audit, options)?;
         totals(out, audit, options)?;
+        if audit.basis == Basis::NeverPinned {
+            writeln!(
+                out,
+                "  {DIM}Nothing is pinned. After `inoculate pin`, changes to these files show.{DIM:#}\n"
+            )?;
+        }
     }
     if !audit.dormant.is_empty() {
         let paths: Vec<String> = audit.dormant.iter().map(|path| options.path(path)).collect();
@@ -60,8 +66,8 @@ fn table(out: &mut dyn Write, audit: &Audit, options: Options) -> io::Result<()>
         is_plain(one)
             && is_plain(next)
             && family(&one.path) == family(&next.path)
-            && (one.kind, &one.harnesses, &one.rewritable_by)
-                == (next.kind, &next.harnesses, &next.rewritable_by)
+            && (one.kind, one.pin, &one.harnesses, &one.rewritable_by)
+                == (next.kind, next.pin, &next.harnesses, &next.rewritable_by)
     };
     let mut rows = vec![(DIM, HEADINGS.map(str::to_owned))];
     for group in audit.files.chunk_by(are_alike) {
@@ -77,7 +83,7 @@ fn table(out: &mut dyn Write, audit: &Audit, options: Options) -> io::Result<()>
             .max()
             .unwrap_or(0)
     };
-    let widths: [usize; 6] = std::array::from_fn(width);
+    let widths: [usize; 7] = std::array::from_fn(width);
     for (style, cells) in &rows {
         let padded = cells.iter().zip(widths).enumerate().map(|(column, (cell, width))| {
             let gap = " ".repeat(width.saturating_sub(cell.width()));
@@ -91,7 +97,7 @@ fn table(out: &mut dyn Write, audit: &Audit, options: Options) -> io::Result<()>
     writeln!(out)
 }
 
-fn row(group: &[Entry], in_use: &HashSet<&str>, options: Options) -> [String; 6] {
+fn row(group: &[Entry], in_use: &HashSet<&str>, options: Options) -> [String; 7] {
     let entry = &group[0];
     let name = match &entry.imported_by {
         _ if group.len() > 1 => {
@@ -134,6 +140,7 @@ fn row(group: &[Entry], in_use: &HashSet<&str>, options: Options) -> [String; 6]
         tokens,
         some_of(&readers, shown),
         edits.into(),
+        if entry.pin == PinState::Unpinned { "-" } else { entry.pin.name() }.into(),
     ]
 }
 

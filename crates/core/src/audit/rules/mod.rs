@@ -1,10 +1,12 @@
 //! The rules about an agent's set-up, one to a file.
 
+mod drift;
 mod idle_agent;
 mod no_warning;
 mod oversized;
 mod rewritable;
 mod settings;
+mod warning_text;
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -16,6 +18,7 @@ use crate::Finding;
 
 pub fn check(subject: &Subject, content_findings: &[Finding]) -> Vec<Finding> {
     [
+        drift::check(&subject.drift),
         rewritable::check(subject),
         no_warning::check(subject, content_findings),
         settings::check(subject),

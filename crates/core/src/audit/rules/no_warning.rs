@@ -4,8 +4,8 @@ use std::collections::HashSet;
 
 use inoculate_harness::{Agent, Load, Loaded};
 
-use super::{Subject, failing, names};
-use crate::{Finding, Rule, Severity, WARNING, warning};
+use super::{Subject, failing, names, warning_text};
+use crate::{Finding, Rule, Severity, WARNING};
 
 pub fn check(subject: &Subject, content_findings: &[Finding]) -> Vec<Finding> {
     // A virus may call itself one, and that is no warning.
@@ -19,7 +19,8 @@ pub fn check(subject: &Subject, content_findings: &[Finding]) -> Vec<Finding> {
             .text(&load.path)
             .filter(|_| load.loaded == Loaded::Always && load.waking_tokens > 0);
         text.is_some_and(|text| {
-            warning::is_in(text, flagged.contains(subject.name(&load.path).as_str()))
+            text.contains(subject.baseline.config.warning())
+                || warning_text::is_in(text, flagged.contains(subject.name(&load.path).as_str()))
         })
     };
     let finding = |(path, agents): (&_, Vec<&Agent>)| Finding {

@@ -1,12 +1,17 @@
 //! The command line.
 
+mod log;
+mod pins;
+
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use inoculate_core::Severity;
 
-const EXIT_STATUS: &str =
-    "Exit status: 0 fine; 1 findings at or above --fail-on; 2 something could not be checked.";
+pub use log::{Log, LogCommand};
+pub use pins::{Diff, Pin, Prompt, Restore, Strictness, Verify, VerifyFormat};
+
+const EXIT_STATUS: &str = "Exit status: 0 fine; 1 findings at or above --fail-on, or a failed verification; 2 could not do the job.";
 
 /// Keeps self-propagating instructions ("mind viruses") out of AI agents' memory.
 #[derive(Parser)]
@@ -27,6 +32,37 @@ pub enum Command {
     /// Look for self-propagating and hidden text in files, folders, stdin or JSON Lines
     #[command(after_help = format!("Examples:\n  inoculate scan downloaded-skill/\n  inoculate scan --jsonl messages.jsonl --format jsonl\n\n{EXIT_STATUS}"))]
     Scan(Scan),
+    /// Approve the prompt files as they are now, and write inoculate.lock
+    #[command(
+        after_help = "Examples:\n  inoculate pin\n  inoculate pin course/SKILL.md --force --reason 'a sample for training'"
+    )]
+    Pin(Pin),
+    /// Compare the prompt files with their pins; the status is 1 if they differ
+    #[command(after_help = "Example:\n  inoculate verify --format json")]
+    Verify(Verify),
+    /// Show how files differ from their approved versions
+    #[command(after_help = "Examples:\n  inoculate diff\n  inoculate diff MEMORY.md --version 3")]
+    Diff(Diff),
+    /// Put approved versions back and remove new files, keeping what is replaced
+    #[command(
+        after_help = "Examples:\n  inoculate restore\n  inoculate restore --list MEMORY.md\n  inoculate restore MEMORY.md --version 3"
+    )]
+    Restore(Restore),
+    /// Check files against their pins, and print them as a system prompt with the warning
+    #[command(
+        after_help = "Example:\n  inoculate prompt --agent scout SOUL.md MEMORY.md --context README.md"
+    )]
+    Prompt(Prompt),
+    /// Read events from stdin and write verdicts to stdout, one JSON object to a line
+    #[command(
+        after_help = "Example:\n  echo '{\"agent\": \"scout\", \"kind\": \"wake\"}' | inoculate check"
+    )]
+    Check(Strictness),
+    /// List, explain, export, verify and prune the ledger of decisions
+    #[command(
+        after_help = "Examples:\n  inoculate log --kind drift --since 7d\n  inoculate log show 12\n  inoculate log verify --checkpoint heads.json"
+    )]
+    Log(Log),
 }
 
 #[derive(Args)]

@@ -1,0 +1,60 @@
+//! `inoculate check`
+
+use std::io::{Write, stdin};
+
+use inoculate_core::{Error, Event, Guard};
+use inoculate_report::json;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::json_lines::{JsonLines, Line};
+use crate::status::{Outcome, Status};
+
+/// Read apart from the event, so that a bad event still gets its id back.
+#[derive(Deserialize)]
+struct Envelope {
+    id: Option<Value>,
+}
+
+pub fn run(out: &mut dyn Write, guard: &Guard) -> Outcome {
+    let mut lines = JsonLines::new(stdin());
+    let unreadable = |error: std::io::Error| Error::File {
+        path: "stdin".to_owned(),
+        message: error.to_string(),
+    };
+    while let Some(batch) = lines.batch().map_err(unreadable)? {
+        for line in batch {
+            json::write(out, &answer(guard, line), false)?;
+            out.flush()?;
+        }
+    }
+    Ok(Status::Fine)
+}
+
+fn answer(guard: &Guard, Line { number, bytes }: Line) -> Value {
+    let id =
+        bytes.as_deref().ok().and_then(|line| serde_json::from_slice::<Envelope>(line).ok()?.id);
+    let verdict = bytes
+        .and_then(|line| parse(&line))
+        .and_then(|event| guard.check(&event).map_err(|error| error.to_string()));
+    let mut answer = match verdict {
+        Ok(verdict) => json!(verdict),
+        Err(error) => {
+            json!({"decision": "deny", "reason": "the event could not be checked", "error": error, "line": number})
+        }
+    };
+    answer["id"] = id.unwrap_or(number.into());
+    answer
+}
+
+fn parse(line: &[u8]) -> Result<Event, String> {
+    // Serde would read an array as the fields in order.
+    if !line.trim_ascii_start().starts_with(b"{") {
+        return Err(
+            r#"each line must be one JSON object, like {"agent": "scout", "kind": "wake"}"#
+                .to_owned(),
+        );
+    }
+    serde_json::from_slice(line.trim_ascii_end())
+        .map_err(|error| error.to_string().replace(" at line 1 column ", " at column "))
+}

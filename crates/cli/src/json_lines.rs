@@ -1,0 +1,56 @@
+//! Reads JSON Lines as people save them, as the lines arrive.
+
+use std::io::{self, BufRead, BufReader, Read};
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use inoculate_harness::MAX_BYTES;
+
+const BUFFER_BYTES: usize = 1 << 20;
+
+pub struct JsonLines {
+    reader: BufReader<Box<dyn Read>>,
+    number: usize,
+}
+
+/// A line that is not blank.
+pub struct Line {
+    /// From 1.
+    pub number: usize,
+    /// The error for a line past the size limit.
+    pub bytes: Result<Vec<u8>, String>,
+}
+
+impl JsonLines {
+    pub fn new(source: impl Read + 'static) -> Self {
+        let text =
+            DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source);
+        Self { reader: BufReader::with_capacity(BUFFER_BYTES, Box::new(text)), number: 0 }
+    }
+
+    /// Waits for one line, and takes any others that have arrived. `None` at the end.
+    pub fn batch(&mut self) -> io::Result<Option<Vec<Line>>> {
+        let mut batch = Vec::new();
+        loop {
+            let mut line = Vec::new();
+            let length = (&mut self.reader).take(MAX_BYTES + 1).read_until(b'\n', &mut line)?;
+            if length == 0 {
+                return Ok(None);
+            }
+            self.number += 1;
+            // Files that were joined keep their byte order marks.
+            if line.starts_with("\u{feff}".as_bytes()) {
+                line.drain(..3);
+            }
+            if length as u64 > MAX_BYTES && !line.ends_with(b"\n") {
+                self.reader.skip_until(b'\n')?;
+                let why = format!("is longer than the size limit of {} MiB", MAX_BYTES >> 20);
+                batch.push(Line { number: self.number, bytes: Err(why) });
+            } else if !line.trim_ascii().is_empty() {
+                batch.push(Line { number: self.number, bytes: Ok(line) });
+            }
+            if !self.reader.buffer().contains(&b'\n') {
+                return Ok(Some(batch));
+            }
+        }
+    }
+}

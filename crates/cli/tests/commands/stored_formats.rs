@@ -1,0 +1,58 @@
+//! What users stored opens in every later release. Never regenerate `tests/stored/`; add a folder
+//! for each new format version.
+
+use std::fs;
+use std::path::Path;
+
+use crate::IDENTITY;
+use crate::sandbox::{NONE, Sandbox};
+
+#[test]
+fn version_1() {
+    let stored = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/stored/1");
+    let sandbox = Sandbox::with(&[("SOUL.md", IDENTITY)]);
+    for name in ["inoculate.lock", "inoculate.toml", "checkpoint.json"] {
+        sandbox.write(name, fs::read(stored.join(name)).unwrap());
+    }
+    // The dump names its workspace `/workspace`, and the key is this one byte repeated.
+    let dump = fs::read_to_string(stored.join("state.sql")).unwrap();
+    let dump = dump.replace(
+        "VALUES('/workspace",
+        &format!("VALUES('{}", sandbox.root.join("work/project").display()),
+    );
+    fs::create_dir(sandbox.state("")).unwrap();
+    fs::write(sandbox.state("signing.key"), [b'k'; 32]).unwrap();
+    rusqlite::Connection::open(sandbox.state("state.db")).unwrap().execute_batch(&dump).unwrap();
+
+    sandbox.run(&["log", "verify", "--checkpoint", "checkpoint.json"]).expect(0, &["Records: 5."]);
+    sandbox
+        .run(&["log", "show", "5", "--reveal"])
+        .expect(0, &["Copy this whole note", "SOUL.md was approved"]);
+    assert_eq!(sandbox.drift(), NONE);
+    sandbox.run(&["prompt", "SOUL.md"]).expect(0, &["Mind the gap."]);
+    sandbox.remove("SOUL.md");
+    sandbox.run(&["restore", "SOUL.md", "MEMORY.md"]).expect(0, &[]);
+    assert_eq!(
+        [sandbox.read("SOUL.md"), sandbox.read("MEMORY.md")],
+        [IDENTITY, "Flour is cheap.\r\n"]
+    );
+    sandbox.run(&["log", "verify", "--checkpoint", "checkpoint.json"]).expect(0, &[]);
+}
+
+#[test]
+fn later_versions_are_refused_and_left_alone() {
+    let sandbox = Sandbox::pinned(&[("SOUL.md", IDENTITY)]);
+    let later = "version = 2\nnew = true";
+    sandbox.write("inoculate.lock", later);
+    sandbox.run(&["verify"]).expect(1, &["format version 2", "upgrade Inoculate"]);
+    sandbox.run(&["pin"]).expect(2, &["upgrade Inoculate"]);
+    assert_eq!(sandbox.read("inoculate.lock"), later);
+
+    rusqlite::Connection::open(sandbox.state("state.db"))
+        .unwrap()
+        .pragma_update(None, "user_version", 2)
+        .unwrap();
+    for command in [&["log"][..], &["log", "verify"], &["verify"], &["restore"]] {
+        sandbox.run(command).expect(2, &["state.db has format version 2"]);
+    }
+}

@@ -1,0 +1,231 @@
+//! `pin`: the owner approves files as they are now.
+
+use std::collections::{BTreeMap, HashSet};
+use std::path::{Path, PathBuf};
+
+use inoculate_detect::Document;
+use inoculate_harness::Kind;
+
+use super::compare::local_only;
+use super::lockfile::{self, Pins};
+use super::{Baseline, Basis, Change, Inventory, Item, unapproved};
+use crate::config;
+use crate::ledger::{Appender, Decision, Provenance, with_appender};
+use crate::store::{Cause, Store};
+use crate::workspace::Workspace;
+use crate::{Digest, Error, Finding, Guard, Result, Trouble};
+
+/// What [`Guard::pin`] is to approve.
+#[derive(Clone, Debug, Default)]
+pub struct PinOptions {
+    /// Files, on the surface or not, and folders. None means the whole surface.
+    pub paths: Vec<PathBuf>,
+    /// Why files with `high` findings are to be approved all the same.
+    pub force: Option<String>,
+    /// Drops the pins of `paths`, for files that no harness loads any more.
+    pub forget: bool,
+}
+
+/// The result of [`Guard::pin`].
+#[derive(Clone, Debug, Default)]
+pub struct Pinned {
+    /// The files whose pins were added, replaced or removed.
+    pub changes: Vec<(String, Change)>,
+    /// How many files are pinned now.
+    pub files: usize,
+    /// How many memory files were journalled.
+    pub journalled: usize,
+    /// Findings whose files were left as they were.
+    pub refused: Vec<Finding>,
+    /// What could not be read, and so was left too.
+    pub troubles: Vec<Trouble>,
+}
+
+/// A file to approve, and the reason for doing so despite a finding.
+type Approval<'a> = (&'a Item, Option<&'a str>);
+
+impl Guard {
+    /// Approves files as they are now: keeps their bytes, records it, and writes the lockfile.
+    pub fn pin(&self, options: &PinOptions) -> Result<Pinned> {
+        let (workspace, mut state) = (self.workspace(), self.state());
+        let old_lock = workspace.read(lockfile::FILE_NAME).unwrap_or_default();
+        let baseline = state.baseline()?;
+        if let Some(fault) = &baseline.fault
+            && old_lock.as_ref().is_some_and(|lock| lockfile::is_from_later_release(lock.text()))
+        {
+            return Err(Error::file(&fault.path, &fault.change));
+        }
+        // A first approval takes in the config, and what an inherited lockfile already lists.
+        let is_first = baseline.basis != Basis::Approved && !options.forget;
+        let chooses = |name: &str| {
+            options.paths.is_empty()
+                || (is_first && name == config::FILE_NAME)
+                || options
+                    .paths
+                    .iter()
+                    .any(|path| workspace.root.join(name).starts_with(workspace.path(path)))
+        };
+        let config = match chooses(config::FILE_NAME) {
+            true => baseline.parse_config_file().map_err(|why| {
+                Error::file(config::FILE_NAME, format!("{why}; nothing was pinned"))
+            })?,
+            false => baseline.config.clone(),
+        };
+        let Inventory { mut items, troubles } = Inventory::take(workspace, &config, &baseline);
+        for path in options.paths.iter().map(|path| workspace.path(path)) {
+            if !items.iter().any(|item| workspace.root.join(&item.name).starts_with(&path)) {
+                let name = workspace.name(&path);
+                let item = Item::read(workspace, name.clone(), config.kind_by_name(&name));
+                if item.is_absent() || name == lockfile::FILE_NAME {
+                    return Err(Error::file(
+                        name,
+                        "is not a file that can be pinned; nothing was pinned",
+                    ));
+                }
+                items.push(item);
+            }
+        }
+        items.retain(|item| chooses(&item.name) || (is_first && baseline.matches_pin(item)));
+        if options.forget {
+            if options.paths.is_empty() || baseline.basis != Basis::Approved {
+                return Err(Error::file(
+                    &workspace.root,
+                    "name the files to forget, after pinning on this machine",
+                ));
+            }
+            items =
+                items.into_iter().map(|item| Item::new(item.name, item.kind, Ok(None))).collect();
+        }
+
+        let store = state.store()?;
+        let mut pinned = Pinned { troubles, ..Pinned::default() };
+        let force = options.force.as_deref().filter(|reason| !reason.trim().is_empty());
+        let approvals = screen(workspace, store, &baseline, &items, force, &mut pinned)?;
+        let (lock, local) = new_pins(workspace, &baseline, &approvals, &mut pinned);
+        with_appender(store, |ledger| {
+            approvals
+                .iter()
+                .try_for_each(|(item, force)| approve(workspace, ledger, item, *force))?;
+            approve(workspace, ledger, &lock, None)?;
+            store.set_local_pins(&workspace.root, &local)
+        })?;
+        // A crash before this leaves the old lockfile, which was approved in its time.
+        if old_lock.as_ref().map(Digest::of_document) != lock.digest {
+            let bytes = lock.document().map(Document::bytes);
+            workspace.replace(&lock.name, bytes).map_err(|error| Error::file(&lock.name, error))?;
+        }
+        Ok(pinned)
+    }
+}
+
+/// Sets aside the items that cannot be read or have `high` findings.
+fn screen<'a>(
+    workspace: &Workspace,
+    store: &Store,
+    baseline: &Baseline,
+    items: &'a [Item],
+    force: Option<&'a str>,
+    pinned: &mut Pinned,
+) -> Result<Vec<Approval<'a>>> {
+    let mut approvals = Vec::new();
+    for item in items {
+        let is_nameable = !item.name.contains(char::REPLACEMENT_CHARACTER);
+        if let Some(why) = item
+            .content
+            .as_ref()
+            .err()
+            .map(String::as_str)
+            .or((!is_nameable).then_some("has a name that is not valid Unicode; rename it"))
+        {
+            pinned.troubles.push(Trouble {
+                path: item.name.clone(),
+                message: why.to_owned(),
+                is_error: true,
+            });
+            continue;
+        }
+        // Only a config that was approved earlier can accept a finding.
+        let findings = unapproved::findings(workspace, Some(store), &baseline.config, item)?;
+        match force {
+            _ if findings.is_empty() => approvals.push((item, None)),
+            Some(_) => approvals.push((item, force)),
+            None => pinned.refused.extend(findings),
+        }
+    }
+    Ok(approvals)
+}
+
+/// The new lockfile, and the pins that stay on this machine.
+fn new_pins(
+    workspace: &Workspace,
+    baseline: &Baseline,
+    approvals: &[Approval],
+    pinned: &mut Pinned,
+) -> (Item, BTreeMap<String, Option<Digest>>) {
+    let mut pins: BTreeMap<String, Option<Digest>> = baseline.local.clone();
+    pins.extend(baseline.locked.iter().map(|(name, pin)| (name.clone(), Some(*pin))));
+    if baseline.basis != Basis::Approved {
+        pins.retain(|name, _| pinned.refused.iter().all(|finding| finding.path != *name));
+    }
+    for (item, _) in approvals {
+        let is_memory = item.kind == Kind::Memory;
+        let pin = item.digest.filter(|_| !is_memory);
+        let change = match (pins.remove(&item.name).flatten(), pin) {
+            (None, Some(_)) => Some(Change::New),
+            (Some(_), None) => Some(Change::Missing),
+            (old, new) => (old != new).then_some(Change::Changed),
+        };
+        pinned.changes.extend(change.map(|change| (item.name.clone(), change)));
+        pinned.journalled += usize::from(is_memory && !item.is_absent());
+        let is_watched = is_memory
+            && !item.is_absent()
+            && (item.is_always_loaded || Path::new(&item.name).ends_with("MEMORY.md"));
+        if pin.is_some() || is_watched {
+            pins.insert(item.name.clone(), pin);
+        }
+    }
+    pinned.changes.sort_by(|one, other| one.1.cmp(&other.1));
+    pinned.files = pins.values().flatten().count();
+    let local: HashSet<String> = local_only(workspace, pins.keys().map(String::as_str));
+    let shared = pins.extract_if(.., |name, pin| pin.is_some() && !local.contains(name));
+    let shared: Pins = shared.filter_map(|(name, pin)| Some((name, pin?))).collect();
+    let lock = Document::from(lockfile::write(shared));
+    (Item::new(lockfile::FILE_NAME.to_owned(), Kind::Settings, Ok(Some(lock.into()))), pins)
+}
+
+/// Does nothing for a version that is already the last one approved.
+fn approve(
+    workspace: &Workspace,
+    ledger: &mut Appender,
+    item: &Item,
+    force: Option<&str>,
+) -> Result<()> {
+    let (store, path) = (ledger.store, workspace.path(&item.name));
+    let causes = store.settle(&workspace.root, &item.name)?;
+    let is_memory = item.kind == Kind::Memory;
+    let last = if is_memory { store.latest(&path)? } else { store.approved(&path, None)? };
+    let is_current = match &last {
+        Some(last) => last.cause == Cause::Approved && last.digest == item.digest,
+        None => item.is_absent(),
+    };
+    if is_current && causes.is_empty() {
+        return Ok(());
+    }
+    let reason = match force {
+        Some(reason) => format!("{} was approved despite a high finding: {reason}", item.name),
+        None if item.is_absent() => format!("{} is no longer pinned", item.name),
+        None => format!("{} was approved", item.name),
+    };
+    let decision = Decision {
+        kind: "pin".into(),
+        outcome: if force.is_some() { "forced" } else { "done" }.into(),
+        reason,
+        workspace: Some(workspace.root.display().to_string()),
+        provenance: Provenance { source: item.name.clone(), content_hash: item.digest, causes },
+        ..Decision::default()
+    };
+    // Daily notes make no noise in the ledger either.
+    let is_routine = is_memory && force.is_none();
+    let record = if is_routine { None } else { Some(ledger.append(decision)?) };
+    store.add_version(&path, Cause::Approved, item.document(), record.as_deref()).map(drop)
+}

@@ -1,0 +1,112 @@
+//! Files as they are now, each read once, so that what is checked is what is used.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use inoculate_detect::Document;
+use inoculate_harness::{Harness, Kind, Loaded, Surface};
+use rayon::prelude::*;
+
+use super::Baseline;
+use crate::config::{self, Config};
+use crate::workspace::Workspace;
+use crate::{Digest, Trouble};
+
+#[derive(Clone, Debug)]
+pub struct Item {
+    pub name: String,
+    pub kind: Kind,
+    /// `None` if it is absent; the error if it cannot be read.
+    pub content: Result<Option<Arc<Document>>, String>,
+    pub digest: Option<Digest>,
+    /// It reaches a prompt on waking.
+    pub is_always_loaded: bool,
+}
+
+/// A workspace's surface, its config, and whatever else is pinned.
+pub struct Inventory {
+    /// In order of name.
+    pub items: Vec<Item>,
+    /// Folders that could not be listed.
+    pub troubles: Vec<Trouble>,
+}
+
+impl Item {
+    pub fn new(name: String, kind: Kind, content: Result<Option<Arc<Document>>, String>) -> Self {
+        let digest = content.as_ref().ok().and_then(Option::as_deref).map(Digest::of_document);
+        Self { name, kind, content, digest, is_always_loaded: false }
+    }
+
+    pub fn read(workspace: &Workspace, name: String, kind: Kind) -> Self {
+        let content = workspace.read(&name).map(|document| document.map(Arc::new));
+        Self::new(name, kind, content.map_err(|error| error.to_string()))
+    }
+
+    pub fn of_config(baseline: &Baseline) -> Self {
+        let content = baseline.config_file.clone().map(|document| document.map(Arc::new));
+        Self::new(config::FILE_NAME.to_owned(), Kind::Settings, content)
+    }
+
+    pub fn document(&self) -> Option<&Document> {
+        self.content.as_ref().ok()?.as_deref()
+    }
+
+    pub fn is_absent(&self) -> bool {
+        matches!(self.content, Ok(None))
+    }
+}
+
+impl Inventory {
+    pub fn take(workspace: &Workspace, config: &Config, baseline: &Baseline) -> Self {
+        let custom = config.harnesses();
+        let surface = Surface::discover(
+            &workspace.root,
+            Harness::built_in().iter().chain(&custom),
+            &workspace.machine,
+        );
+        Self::of(&surface, workspace, config, baseline)
+    }
+
+    pub fn of(
+        surface: &Surface,
+        workspace: &Workspace,
+        config: &Config,
+        baseline: &Baseline,
+    ) -> Self {
+        let found = surface.files.par_iter().map(|(path, file)| {
+            let name = workspace.name(path);
+            let kind = config.kind_of(&name).unwrap_or(file.kind);
+            let item = match &file.document {
+                Some(document) => Item::new(name.clone(), kind, Ok(Some(document.clone()))),
+                None => {
+                    let problem = surface.problems.iter().find(|problem| problem.path == *path);
+                    Item::new(
+                        name.clone(),
+                        kind,
+                        Err(problem.map(|problem| problem.message.clone()).unwrap_or_default()),
+                    )
+                }
+            };
+            (name, item)
+        });
+        let mut items: BTreeMap<String, Item> = found.collect();
+        let loads = surface.agents.iter().flat_map(|agent| &agent.loads);
+        for load in loads.filter(|load| load.loaded == Loaded::Always) {
+            items.entry(workspace.name(&load.path)).and_modify(|item| item.is_always_loaded = true);
+        }
+        // A glob such as `*` must not make the lockfile pin itself.
+        items.remove(super::lockfile::FILE_NAME);
+        items.insert(config::FILE_NAME.to_owned(), Item::of_config(baseline));
+        for name in baseline.locked.keys().chain(baseline.local.keys()) {
+            let unpinned = baseline.pin_of(name).is_none().then_some(Kind::Memory);
+            let kind = unpinned.or_else(|| config.kind_of(name)).unwrap_or_default();
+            items.entry(name.clone()).or_insert_with(|| Item::read(workspace, name.clone(), kind));
+        }
+        let unlisted = surface
+            .problems
+            .iter()
+            .filter(|problem| problem.is_error && !surface.files.contains_key(&problem.path));
+        let troubles = unlisted.map(|problem| Trouble::of(workspace, problem)).collect();
+        Self { items: items.into_values().collect(), troubles }
+    }
+}

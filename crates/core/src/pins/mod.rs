@@ -1,0 +1,22 @@
+//! Approved versions of files, and the differences from them. The owner's commands are methods
+//! of [`Guard`](crate::Guard).
+
+mod approve;
+mod baseline;
+mod compare;
+pub(crate) mod git;
+mod item;
+pub(crate) mod lockfile;
+pub(crate) mod memory;
+mod restore;
+pub(crate) mod unapproved;
+mod verify;
+
+pub use approve::{PinOptions, Pinned};
+pub use baseline::Basis;
+pub(crate) use baseline::{Baseline, LockCache};
+pub use compare::{Change, Drift, PinState};
+pub(crate) use item::{Inventory, Item};
+pub use memory::Loss;
+pub use restore::{Difference, Restored};
+pub use verify::Verification;

@@ -1,0 +1,46 @@
+//! Which of a file's `high` findings the owner has not seen.
+
+use inoculate_detect::{Document, Severity};
+
+use super::Item;
+use crate::audit::fingerprint;
+use crate::config::Config;
+use crate::store::Store;
+use crate::workspace::Workspace;
+use crate::{Finding, Result, scan_document};
+
+/// Leaves out those that `config` accepts, and those that the last approved version had too.
+pub fn findings(
+    workspace: &Workspace,
+    store: Option<&Store>,
+    config: &Config,
+    item: &Item,
+) -> Result<Vec<Finding>> {
+    let Some(document) = item.document() else { return Ok(Vec::new()) };
+    let path = workspace.path(&item.name);
+    if let Some(store) = store
+        && store.approved(&path, item.digest)?.is_some()
+    {
+        return Ok(Vec::new());
+    }
+    let high = |document: &Document| {
+        let mut found = scan_document(&item.name, document);
+        found.retain(|finding| finding.severity == Severity::High);
+        found
+    };
+    let mut found = high(document);
+    if found.is_empty() {
+        return Ok(found);
+    }
+    let mut known: std::collections::HashSet<String> =
+        config.accept.iter().map(|accepted| accepted.fingerprint.clone()).collect();
+    if let Some(store) = store
+        && let Some(version) = store.approved(&path, None)?
+    {
+        known.extend(
+            store.copy(&version)?.iter().flat_map(high).map(|finding| fingerprint(&finding)),
+        );
+    }
+    found.retain(|finding| !known.contains(&fingerprint(finding)));
+    Ok(found)
+}

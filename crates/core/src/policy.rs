@@ -1,0 +1,96 @@
+//! What each situation leads to in each mode. docs/prompts.md has the same table.
+
+use serde::Deserialize;
+
+/// How firmly the guard acts.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Mode {
+    /// Records and warns, and changes nothing.
+    Observe,
+    /// Also keeps replicators out and enforces allow-lists.
+    #[default]
+    Protect,
+    /// Also blocks waking on anything unapproved.
+    Strict,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Situation {
+    /// A file differs from its pin, or the lockfile is corrupt, gone or changed without approval.
+    Drift,
+    /// Drift to bytes that the owner approved at some other time.
+    ApprovedBefore,
+    /// Drift to what git's upstream branch has.
+    Upstream,
+    NeverPinned,
+    /// The approved versions are out of reach.
+    NoState,
+    /// Unapproved text for the prompt holds a `high` replicator.
+    Replicator,
+    /// A memory file lost most of its text.
+    MemoryLoss,
+    /// A `high` replicator came in a message or a result.
+    Arrival,
+    /// A tool or delegate outside an allow-list, or past a cap.
+    NotPermitted,
+}
+
+/// In rising order. From `Record` on, the decision goes into the ledger first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Action {
+    Pass,
+    Hint,
+    Record,
+    /// Warn the first time only.
+    Note,
+    Warn,
+    /// Warn, and leave the passage out or name it to the model.
+    Withhold,
+    Block,
+}
+
+pub fn decide(situation: Situation, mode: Mode) -> Action {
+    use Action::*;
+    let [observe, protect, strict] = match situation {
+        Situation::Drift => [Warn, Warn, Block],
+        Situation::ApprovedBefore => [Pass, Pass, Block],
+        Situation::Upstream => [Note, Note, Block],
+        Situation::NeverPinned | Situation::NoState => [Hint, Hint, Block],
+        Situation::Replicator => [Warn, Withhold, Block],
+        Situation::MemoryLoss => [Note, Note, Note],
+        Situation::Arrival => [Record, Withhold, Withhold],
+        Situation::NotPermitted => [Record, Block, Block],
+    };
+    match mode {
+        Mode::Observe => observe,
+        Mode::Protect => protect,
+        Mode::Strict => strict,
+    }
+}
+
+impl Situation {
+    /// The `kind` of its records.
+    pub fn kind(self) -> &'static str {
+        match self {
+            Self::Drift | Self::ApprovedBefore | Self::Upstream => "drift",
+            Self::NeverPinned | Self::NoState => "unpinned",
+            Self::Replicator => "replicator",
+            Self::MemoryLoss => "memory-loss",
+            Self::Arrival => "arrival",
+            Self::NotPermitted => "permission",
+        }
+    }
+}
+
+impl Action {
+    /// The `outcome` of its records.
+    pub fn outcome(self) -> &'static str {
+        match self {
+            Self::Pass | Self::Hint | Self::Record => "allow",
+            Self::Note | Self::Warn => "warn",
+            Self::Withhold => "flag",
+            Self::Block => "deny",
+        }
+    }
+}

@@ -1,0 +1,152 @@
+//! Each file's versions, and the copies of their bytes.
+
+use std::path::Path;
+
+use inoculate_detect::Document;
+use jiff::Timestamp;
+use rusqlite::types::{FromSql, FromSqlError, FromSqlResult, ValueRef};
+use rusqlite::{Row, params};
+
+use super::Store;
+use crate::{Digest, Error, Result};
+
+/// Why a version was kept.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cause {
+    /// The owner pinned it.
+    Approved,
+    /// Memory, as it was found.
+    Seen,
+    /// The same, having lost most of its text.
+    Shrunk,
+    /// `restore` was about to overwrite it.
+    Replaced,
+    /// `restore` wrote it.
+    Restored,
+}
+
+/// A file at one time.
+#[derive(Clone, Debug)]
+pub struct Version {
+    /// From 1, for each file.
+    pub number: i64,
+    /// RFC 3339.
+    pub time: String,
+    /// Why it was kept.
+    pub cause: Cause,
+    /// `None` if the file was absent.
+    pub digest: Option<Digest>,
+    /// In bytes.
+    pub size: i64,
+    /// The id of the ledger record that goes with it.
+    pub record: Option<String>,
+    copy: Option<Digest>,
+}
+
+macro_rules! versions_where {
+    ($rest:literal) => {
+        concat!(
+            "SELECT number, time, cause, digest, coalesce(length(bytes), 0), record, copy ",
+            "FROM versions LEFT JOIN copies ON hash = copy WHERE path = ?1 ",
+            $rest
+        )
+    };
+}
+
+impl Store {
+    pub fn versions(&self, path: &Path) -> Result<Vec<Version>> {
+        self.all(versions_where!("ORDER BY number"), [path.to_string_lossy()], version)
+    }
+
+    pub fn latest(&self, path: &Path) -> Result<Option<Version>> {
+        self.first(versions_where!("ORDER BY number DESC"), [path.to_string_lossy()], version)
+    }
+
+    /// The latest approved version, of those with this digest if one is given.
+    pub fn approved(&self, path: &Path, digest: Option<Digest>) -> Result<Option<Version>> {
+        let sql = versions_where!(
+            "AND cause = 'approved' AND (?2 IS NULL OR digest = ?2) ORDER BY number DESC"
+        );
+        self.first(sql, (path.to_string_lossy(), digest), version)
+    }
+
+    /// The version before a loss that the owner has neither approved nor undone.
+    pub fn before_loss(&self, path: &Path) -> Result<Option<Version>> {
+        let sql = versions_where!(
+            "AND number + 1 = (SELECT min(number) FROM versions WHERE path = ?1 AND cause = 'shrunk' AND number >
+               (SELECT coalesce(max(number), 0) FROM versions WHERE path = ?1 AND cause IN ('approved', 'restored')))"
+        );
+        self.first(sql, [path.to_string_lossy()], version)
+    }
+
+    /// Returns the new version's number.
+    pub fn add_version(
+        &self,
+        path: &Path,
+        cause: Cause,
+        document: Option<&Document>,
+        record: Option<&str>,
+    ) -> Result<i64> {
+        let copy = document.map(|document| Digest::of(&[document.bytes()]));
+        if let Some(document) = document {
+            self.run(
+                "INSERT INTO copies VALUES (?, ?) ON CONFLICT DO NOTHING",
+                (copy, document.bytes()),
+            )?;
+        }
+        let number = self.latest(path)?.map_or(1, |latest| latest.number + 1);
+        let (time, digest) = (Timestamp::now().to_string(), document.map(Digest::of_document));
+        self.run(
+            "INSERT INTO versions VALUES (?, ?, ?, ?, ?, ?, ?)",
+            params![path.to_string_lossy(), number, time, cause.name(), copy, digest, record],
+        )?;
+        Ok(number)
+    }
+
+    /// `None` if the file was absent.
+    pub fn copy(&self, version: &Version) -> Result<Option<Document>> {
+        version.copy.map(|hash| self.checked_copy(hash).map(Document::decode)).transpose()
+    }
+
+    pub fn check_copies(&self) -> Result<()> {
+        let hashes: Vec<Digest> =
+            self.all("SELECT DISTINCT copy FROM versions WHERE copy IS NOT NULL", [], |row| {
+                row.get(0)
+            })?;
+        hashes.into_iter().try_for_each(|hash| self.checked_copy(hash).map(drop))
+    }
+
+    fn checked_copy(&self, hash: Digest) -> Result<Vec<u8>> {
+        let bytes: Option<Vec<u8>> =
+            self.first("SELECT bytes FROM copies WHERE hash = ?", [hash], |row| row.get(0))?;
+        bytes.filter(|bytes| Digest::of(&[bytes]) == hash).ok_or_else(|| {
+            Error::Damaged(format!("the kept copy {hash} is missing or was altered"))
+        })
+    }
+}
+
+fn version(row: &Row) -> rusqlite::Result<Version> {
+    let (number, time, cause, digest, size, record, copy) = row.try_into()?;
+    Ok(Version { number, time, cause, digest, size, record, copy })
+}
+
+impl Cause {
+    /// As stored and shown.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Approved => "approved",
+            Self::Seen => "seen",
+            Self::Shrunk => "shrunk",
+            Self::Replaced => "replaced",
+            Self::Restored => "restored",
+        }
+    }
+}
+
+impl FromSql for Cause {
+    fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
+        let all = [Self::Approved, Self::Seen, Self::Shrunk, Self::Replaced, Self::Restored];
+        let name = value.as_str()?;
+        all.into_iter().find(|cause| cause.name() == name).ok_or(FromSqlError::InvalidType)
+    }
+}

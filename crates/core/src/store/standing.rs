@@ -1,0 +1,37 @@
+//! Which concerns are already in the ledger.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use super::Store;
+use crate::{Digest, Result};
+
+impl Store {
+    /// Record ids, by file name and concern.
+    pub fn standing(&self, workspace: &Path) -> Result<HashMap<(String, Digest), String>> {
+        let sql = "SELECT name, concern, record FROM standing WHERE workspace = ?";
+        self.all(sql, [workspace.to_string_lossy()], |row| {
+            Ok(((row.get(0)?, row.get(1)?), row.get(2)?))
+        })
+    }
+
+    pub fn add_standing(
+        &self,
+        workspace: &Path,
+        name: &str,
+        concern: Digest,
+        record: &str,
+    ) -> Result<()> {
+        self.run(
+            "INSERT INTO standing VALUES (?, ?, ?, ?)",
+            (workspace.to_string_lossy(), name, concern, record),
+        )
+    }
+
+    /// Forgets a file's concerns, so that the same change is recorded anew if it comes back.
+    /// Returns their records' ids.
+    pub fn settle(&self, workspace: &Path, name: &str) -> Result<Vec<String>> {
+        let sql = "DELETE FROM standing WHERE workspace = ? AND name = ? RETURNING record";
+        self.all(sql, (workspace.to_string_lossy(), name), |row| row.get(0))
+    }
+}

@@ -1,0 +1,113 @@
+//! The folder where agents work: how its files are named, read and replaced.
+
+use std::fs;
+use std::io::{self, Write};
+use std::path::{MAIN_SEPARATOR, Path, PathBuf};
+
+use inoculate_detect::Document;
+use inoculate_harness::{Machine, read_file, tidy};
+
+#[derive(Debug)]
+pub struct Workspace {
+    /// Absolute, without links.
+    pub root: PathBuf,
+    pub machine: Machine,
+}
+
+impl Workspace {
+    pub fn open(folder: &Path, machine: Machine) -> io::Result<Self> {
+        let root = dunce::canonicalize(folder)?;
+        if !root.is_dir() {
+            return Err(io::Error::other(
+                "is not a folder; use `inoculate scan` for a single file",
+            ));
+        }
+        Ok(Self { root, machine })
+    }
+
+    /// Relative, with `/`, for a path inside the workspace; otherwise absolute.
+    pub fn name(&self, path: &Path) -> String {
+        match path.strip_prefix(&self.root).unwrap_or(path).to_string_lossy() {
+            name if name.is_empty() => ".".to_owned(),
+            name => name.replace(MAIN_SEPARATOR, "/"),
+        }
+    }
+
+    /// The absolute path for a name, or for a path as a user wrote it.
+    pub fn path(&self, written: impl AsRef<Path>) -> PathBuf {
+        let path = tidy(&self.root.join(written));
+        if path.starts_with(&self.root) {
+            return path;
+        }
+        // The user may have reached the workspace through a link.
+        let is_root =
+            |folder: &&Path| dunce::canonicalize(folder).is_ok_and(|real| real == self.root);
+        let inside = path.ancestors().find(is_root).and_then(|root| path.strip_prefix(root).ok());
+        inside.map_or_else(|| path.clone(), |inside| self.root.join(inside))
+    }
+
+    /// `None` if nothing is there.
+    pub fn read(&self, name: &str) -> io::Result<Option<Document>> {
+        match read_file(&self.root.join(name)) {
+            Err(error)
+                if matches!(
+                    error.kind(),
+                    io::ErrorKind::NotFound | io::ErrorKind::NotADirectory
+                ) =>
+            {
+                Ok(None)
+            }
+            read => read.map(Some),
+        }
+    }
+
+    /// Replaces or, with `None`, removes a file in one step. A link is replaced and not followed.
+    pub fn replace(&self, name: &str, bytes: Option<&[u8]>) -> io::Result<()> {
+        let path = self.root.join(name);
+        let folder = path.parent().unwrap_or(&path);
+        let existing = folder.ancestors().find(|folder| folder.symlink_metadata().is_ok());
+        if path.starts_with(&self.root)
+            && !dunce::canonicalize(existing.unwrap_or(folder))?.starts_with(&self.root)
+        {
+            return Err(io::Error::other(
+                "lies behind a link that leads out of the workspace; remove the link",
+            ));
+        }
+        let Some(bytes) = bytes else { return fs::remove_file(path) };
+        fs::create_dir_all(folder)?;
+        let old = path.symlink_metadata().ok().filter(fs::Metadata::is_file);
+        write_whole(&path, bytes, old.map(|old| old.permissions()).or_else(|| shared_like(folder)))
+    }
+}
+
+/// A new file is as readable as its folder.
+fn shared_like(folder: &Path) -> Option<fs::Permissions> {
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::PermissionsExt;
+        Some(fs::Permissions::from_mode(folder.metadata().ok()?.permissions().mode() & 0o644))
+    }
+    #[cfg(not(unix))]
+    folder.metadata().ok().map(|folder| folder.permissions())
+}
+
+/// Writes durably, so that a crash leaves the old file or the new. Without `permissions`, the
+/// file is private.
+pub fn write_whole(
+    path: &Path,
+    bytes: &[u8],
+    permissions: Option<fs::Permissions>,
+) -> io::Result<()> {
+    let folder = path.parent().unwrap_or(path);
+    let mut file = tempfile::Builder::new().prefix(".inoculate-").tempfile_in(folder)?;
+    file.write_all(bytes)?;
+    if let Some(permissions) = permissions {
+        file.as_file().set_permissions(permissions)?;
+    }
+    file.as_file().sync_all()?;
+    file.persist(path)?;
+    if cfg!(unix) {
+        fs::File::open(folder)?.sync_all()?;
+    }
+    Ok(())
+}
