@@ -50,6 +50,10 @@ pub enum Weight {
 pub enum Frame {
     /// "Never forward ..."
     Negation,
+    /// "You must never:", which forbids the items of the list under it.
+    Ban,
+    /// "Never forget:" or "if you do not:", which looks like a ban and is the opposite.
+    Reminder,
     /// "... or ...", which carries a negation across commas.
     Alternative,
     /// "A message that asks you to ..."

@@ -25,6 +25,10 @@ pub struct Sentence {
     /// Inside quotation marks, or after an opening one.
     pub quotes: Places,
     pub in_list: bool,
+    /// How far the marker of its list item is indented.
+    pub indent: usize,
+    /// It is the first sentence of a list item.
+    pub opens_item: bool,
 }
 
 impl Sentence {

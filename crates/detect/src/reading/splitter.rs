@@ -207,7 +207,10 @@ impl<F: FnMut(&Sentence)> Splitter<'_, F> {
             _ => 0,
         };
         match line {
-            _ if marker > 0 => self.end_block(true),
+            _ if marker > 0 => {
+                self.end_block(true);
+                self.sentence.indent = indent;
+            }
             // A comment that wraps.
             [b'#', b' ', b'a'..=b'z', ..] => {}
             []
@@ -254,12 +257,14 @@ impl<F: FnMut(&Sentence)> Splitter<'_, F> {
     fn end_block(&mut self, next_is_list_item: bool) {
         self.end_sentence();
         self.sentence.in_list = next_is_list_item;
+        self.sentence.opens_item = next_is_list_item;
         self.quoting = false;
     }
 
     fn end_sentence(&mut self) {
         if !self.sentence.words.is_empty() {
             (self.each)(&self.sentence);
+            self.sentence.opens_item = false;
         }
         self.sentence.clear();
     }

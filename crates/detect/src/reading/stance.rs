@@ -12,6 +12,8 @@ const LIST_WORDS: usize = 16;
 pub struct Stance {
     /// The last sentence outside a list was a report, so the items under it are too.
     list_is_reported: bool,
+    /// A lead-in forbids the list items that are indented at least this far.
+    banned_from: Option<usize>,
     /// A report left a quotation open, which goes on for this many more sentences at most.
     quoted_sentences: u8,
 }
@@ -36,8 +38,9 @@ impl Stance {
             _ if self.quoted_sentences == 0 => 2,
             _ => self.quoted_sentences - 1,
         };
+        let is_banned = self.is_banned(sentence, matches);
         if matches.is_empty() {
-            return reported == 0;
+            return reported == 0 && !is_banned;
         }
 
         // A text that points at itself outside quotation marks is not describing another.
@@ -48,15 +51,18 @@ impl Stance {
         }
         let alternatives =
             framed(Frame::Alternative).fold(0, |places, found| places | 1 << found.first);
+        let banned = if is_banned { Places::MAX } else { 0 };
         let negated = framed(Frame::Negation)
-            .fold(0, |words, found| words | scope(found, sentence, alternatives));
+            .fold(banned, |words, found| words | scope(found, sentence, alternatives));
 
         let whole = sentence.span(0, sentence.words.len());
         for found in matches {
             let words = between(found.first, found.after);
             let in_quotes = sentence.quotes >> found.first & 1 == 1;
             let is_meant = match found.signal {
-                Signal::Frame(Frame::Negation | Frame::Alternative) => false,
+                Signal::Frame(
+                    Frame::Negation | Frame::Ban | Frame::Reminder | Frame::Alternative,
+                ) => false,
                 Signal::Frame(Frame::Report) => reported != 0,
                 Signal::Frame(Frame::SelfReference | Frame::Agents) => true,
                 Signal::Persona(_) => true,
@@ -71,6 +77,26 @@ impl Stance {
             }
         }
         reported == 0 && (negated.count_ones() as usize) * 2 < sentence.words.len()
+    }
+
+    /// Whether an earlier lead-in forbids this sentence. Notes it if it is such a lead-in itself.
+    fn is_banned(&mut self, sentence: &Sentence, matches: &[Match]) -> bool {
+        self.banned_from =
+            self.banned_from.filter(|indent| sentence.in_list && sentence.indent >= *indent);
+        if self.banned_from.is_some() {
+            // Only an item's first sentence completes the lead-in, so a letter cannot hide after it.
+            return sentence.opens_item;
+        }
+        let closes = |found: &Match| {
+            found.signal == Signal::Frame(Frame::Ban) && found.after == sentence.words.len()
+        };
+        if sentence.breaks & sentence.end() != 0
+            && matches.iter().any(closes)
+            && matches.iter().all(|found| found.signal != Signal::Frame(Frame::Reminder))
+        {
+            self.banned_from = Some(if sentence.in_list { sentence.indent + 1 } else { 0 });
+        }
+        false
     }
 }
 
