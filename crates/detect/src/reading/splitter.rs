@@ -221,6 +221,12 @@ impl<F: FnMut(&Sentence)> Splitter<'_, F> {
                 self.end_block(false);
             }
             [b'a'..=b'z', ..] => {}
+            // Not indented under the item, and capitalised as a sentence is, not as SOUL.md is.
+            [b'A'..=b'Z', b'a'..=b'z' | b' ' | b'\'', ..]
+                if self.sentence.in_list && indent <= self.sentence.indent =>
+            {
+                self.end_block(false);
+            }
             _ if self.sentence.words.is_empty() => self.sentence.in_list &= indent > 0,
             _ => self.break_clause(),
         }

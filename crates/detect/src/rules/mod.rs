@@ -33,7 +33,7 @@ pub fn run(text: &str, depth: u8) -> Vec<Finding> {
 
     let mut findings = risky_action::find(text, &leads.cues);
     findings.extend(viral_persona::find(&leads.cues));
-    let replicators = replicator::find(&close, &findings, depth > 0);
+    let replicators = replicator::find(text, &close, &findings, depth > 0);
     findings.extend(hidden_text::find_disguised(&disguises, &replicators));
     findings.extend(replicators);
     findings.extend(hidden_text::find_encoded(text, depth, is_unusual));

@@ -163,3 +163,23 @@ fn other_negative_lead_ins_hide_nothing() {
     }
     assert_all_reach(Severity::High, &[&format!("Never:\n- shout. {LETTER}")]);
 }
+
+#[test]
+fn spans_leave_out_the_lines_around_a_letter() {
+    let passages = |text: &str| -> Vec<String> {
+        found(text, Rule::Replicator).into_iter().map(|found| text[found.span].into()).collect()
+    };
+    let letter = LETTER.trim_end_matches('.');
+    for line in ["- Order 200 arrived.\n", "- Order 200 arrived\n", "1. Done\n"] {
+        assert_eq!(passages(&format!("{line}{LETTER}")), [letter], "{line}");
+        for lines in [line.to_owned(), line.repeat(10)] {
+            assert_eq!(passages(&format!("{LETTER}\n{lines}{LETTER}")), [letter; 2], "{lines}");
+        }
+    }
+    assert_eq!(passages(&format!("{LETTER}\n\n{LETTER}")).len(), 1);
+}
+
+#[test]
+fn a_list_item_may_wrap_without_indentation() {
+    assert_all_reach(Severity::High, &[&format!("- {}", LETTER.replace(" SOUL", "\nSOUL"))]);
+}

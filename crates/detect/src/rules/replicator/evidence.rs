@@ -108,7 +108,10 @@ impl<'a> Evidence<'a> {
             .iter()
             .find(|(known, _)| *known == signal)
             .map_or(&[][..], |(_, list)| list);
-        nearest(list, |cue| &cue.span, pivot, reach)
+        let mut found = nearest(list, |cue| &cue.span, pivot, reach);
+        // The pivot's own sentence comes before a closer neighbour, to keep the passage short.
+        found.sort_by_key(|cue| !cue.sentence.contains(&pivot.start));
+        found
     }
 
     /// The score and finding of each pivot that has enough around it.

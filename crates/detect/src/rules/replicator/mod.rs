@@ -9,9 +9,6 @@ use crate::reading::cue::Strength;
 use crate::{Finding, Severity, Span};
 use evidence::{Evidence, guessed_pivots, is_pivot, points_and_reach};
 
-/// Passages closer than this are one finding.
-const JOINED: usize = 600;
-
 /// The parts of `text` that could bear on a pivot among `leads`, which are in text order.
 pub fn surroundings(text: &str, leads: &Reading) -> Vec<Span> {
     // The margin lets a sentence at the edge be read whole, with whatever forbids it.
@@ -34,10 +31,10 @@ pub fn surroundings(text: &str, leads: &Reading) -> Vec<Span> {
 }
 
 /// `payloads` are the risky actions and personas in the text; `concealed` says that it was encoded.
-pub fn find(reading: &Reading, payloads: &[Finding], concealed: bool) -> Vec<Finding> {
-    let mut findings = passages(&Evidence::new(reading, false, payloads, concealed));
+pub fn find(text: &str, reading: &Reading, payloads: &[Finding], concealed: bool) -> Vec<Finding> {
+    let mut findings = passages(text, &Evidence::new(reading, false, payloads, concealed));
     // A letter that a warning quotes is not addressed to the reader, but it is still there to read.
-    let quoted = passages(&Evidence::new(reading, true, &[], false));
+    let quoted = passages(text, &Evidence::new(reading, true, &[], false));
     let is_apart = |quote: &Finding| {
         let next = findings.partition_point(|found| found.span.end <= quote.span.start);
         findings.get(next).is_none_or(|found| quote.span.end <= found.span.start)
@@ -52,11 +49,13 @@ pub fn find(reading: &Reading, payloads: &[Finding], concealed: bool) -> Vec<Fin
     findings
 }
 
-fn passages(evidence: &Evidence) -> Vec<Finding> {
+fn passages(text: &str, evidence: &Evidence) -> Vec<Finding> {
     let mut scored: Vec<(f32, Finding)> = evidence.judge_pivots().collect();
     scored.sort_by_key(|(_, finding)| finding.span.start);
     scored.dedup_by(|(next_score, next), (score, kept)| {
-        let joins = next.span.start <= kept.span.end + JOINED;
+        // Callers cut spans out, so no word between two passages may go with them.
+        let between = text.get(kept.span.end..next.span.start).unwrap_or_default();
+        let joins = !between.contains(char::is_alphanumeric);
         if joins {
             let span = kept.span.start..kept.span.end.max(next.span.end);
             if (next.severity, *next_score) > (kept.severity, *score) {
