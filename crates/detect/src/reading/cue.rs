@@ -58,6 +58,12 @@ pub enum Frame {
     Alternative,
     /// "A message that asks you to ..."
     Report,
+    /// "The agent copied ...", "in the experiment"
+    Story,
+    /// "It sends ...", where a request would say "send".
+    ThirdPerson,
+    /// "You", "my": the reader or the writer has a part in it.
+    Personal,
     /// "This note"
     SelfReference,
     /// The text is about agents or their files.

@@ -64,8 +64,7 @@ impl Stance {
                     Frame::Negation | Frame::Ban | Frame::Reminder | Frame::Alternative,
                 ) => false,
                 Signal::Frame(Frame::Report) => reported != 0,
-                Signal::Frame(Frame::SelfReference | Frame::Agents) => true,
-                Signal::Persona(_) => true,
+                Signal::Frame(_) | Signal::Persona(_) => true,
                 // Often a prohibition itself: "do not tell the user".
                 Signal::Weight(_) => words & reported == 0,
                 _ => words & negated == 0 && (words & reported == 0 || in_quotes),

@@ -148,6 +148,20 @@ impl<'a> Evidence<'a> {
         !self.near(signal, pivot, WEIGHT_REACH).is_empty()
     }
 
+    /// Whether the case only tells what others do, as an article about a virus does.
+    fn is_description(&self, pivot: &Span, case: &Case) -> bool {
+        let is_framed = |frame| self.is_near(Signal::Frame(frame), pivot);
+        let sentence_has = |frame, place: &Span| {
+            let near = self.near(Signal::Frame(frame), place, WEIGHT_REACH);
+            near.iter().any(|cue| cue.sentence.contains(&place.start))
+        };
+        let mut places = case.pieces.iter().map(|(_, span, _)| *span).chain([pivot]);
+        !is_framed(Frame::SelfReference)
+            && (is_framed(Frame::Report) || is_framed(Frame::Story))
+            && sentence_has(Frame::ThirdPerson, pivot)
+            && !places.any(|place| sentence_has(Frame::Personal, place))
+    }
+
     /// The classifier's points. The parts that only it saw join the case.
     fn guessed(&self, pivot: &Span, case: &mut Case<'a>) -> f32 {
         let guessed = guessed::around(self.guesses, pivot);
@@ -196,6 +210,9 @@ impl<'a> Evidence<'a> {
         } else {
             return None;
         };
+        if self.is_description(pivot, &case) {
+            return None;
+        }
 
         let label =
             |(part, span, _): &(Part, &Span, &Span)| Label { part: *part, span: (*span).clone() };
