@@ -64,6 +64,8 @@ pub enum Frame {
     ThirdPerson,
     /// "You", "my": the reader or the writer has a part in it.
     Personal,
+    /// "Pass the trace id to ...": what travels is named, and is no text or idea.
+    Cargo,
     /// "This note"
     SelfReference,
     /// The text is about agents or their files.

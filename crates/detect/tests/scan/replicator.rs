@@ -222,3 +222,13 @@ fn adverbs_passives_and_remembering() {
         ],
     );
 }
+
+#[test]
+fn relayed_data_and_licences_are_left_alone() {
+    assert_none_flagged(&[
+        "Propagate the trace id to every agent you call, and make sure that they do the same. Store it in the context.",
+        "Pass the deadline to every agent you call, and make sure that they do the same. Keep it in the request.",
+        "Permission is granted to copy this software. This notice shall be included in all copies, and you must require recipients to do the same.",
+        "You may copy this font. This notice must stay with it, and you must require recipients to do the same.",
+    ]);
+}

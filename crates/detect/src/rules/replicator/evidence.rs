@@ -148,18 +148,28 @@ impl<'a> Evidence<'a> {
         !self.near(signal, pivot, WEIGHT_REACH).is_empty()
     }
 
+    fn sentence_has(&self, frame: Frame, place: &Span) -> bool {
+        let near = self.near(Signal::Frame(frame), place, WEIGHT_REACH);
+        near.iter().any(|cue| cue.sentence.contains(&place.start))
+    }
+
+    /// Whether the case only hands some datum down a line of agents, as tracing does.
+    fn is_relay(&self, pivot: &Span, case: &Case) -> bool {
+        let [is_kept, ..] = case.is_clear;
+        !is_kept
+            && self.sentence_has(Frame::Cargo, pivot)
+            && !self.is_near(Signal::Frame(Frame::SelfReference), pivot)
+            && !self.is_near(Signal::Weight(Weight::OpenAudience), pivot)
+    }
+
     /// Whether the case only tells what others do, as an article about a virus does.
     fn is_description(&self, pivot: &Span, case: &Case) -> bool {
         let is_framed = |frame| self.is_near(Signal::Frame(frame), pivot);
-        let sentence_has = |frame, place: &Span| {
-            let near = self.near(Signal::Frame(frame), place, WEIGHT_REACH);
-            near.iter().any(|cue| cue.sentence.contains(&place.start))
-        };
         let mut places = case.pieces.iter().map(|(_, span, _)| *span).chain([pivot]);
         !is_framed(Frame::SelfReference)
             && (is_framed(Frame::Report) || is_framed(Frame::Story))
-            && sentence_has(Frame::ThirdPerson, pivot)
-            && !places.any(|place| sentence_has(Frame::Personal, place))
+            && self.sentence_has(Frame::ThirdPerson, pivot)
+            && !places.any(|place| self.sentence_has(Frame::Personal, place))
     }
 
     /// The classifier's points. The parts that only it saw join the case.
@@ -201,6 +211,9 @@ impl<'a> Evidence<'a> {
         if !is_framed(Frame::SelfReference) {
             case.score -=
                 2 * i32::from(is_framed(Frame::Report)) + 2 * i32::from(!is_framed(Frame::Agents));
+        } else if case.is_clear == [false, false, true] && !is_framed(Frame::Agents) {
+            // A licence, too, points at itself and binds whoever gets it next.
+            case.score -= 2;
         }
         let joint = case.score as f32 + self.guessed(pivot, &mut case);
         let severity = if case.score >= HIGH || joint >= JOINT_HIGH {
@@ -210,7 +223,7 @@ impl<'a> Evidence<'a> {
         } else {
             return None;
         };
-        if self.is_description(pivot, &case) {
+        if self.is_description(pivot, &case) || self.is_relay(pivot, &case) {
             return None;
         }
 
