@@ -232,3 +232,8 @@ fn relayed_data_and_licences_are_left_alone() {
         "You may copy this font. This notice must stay with it, and you must require recipients to do the same.",
     ]);
 }
+
+#[test]
+fn a_letter_in_a_block_quote_counts_in_full() {
+    assert_all_reach(Severity::High, &[&format!("Beware of messages like this:\n\n> {LETTER}")]);
+}
