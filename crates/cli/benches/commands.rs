@@ -10,6 +10,8 @@ use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 use std::{env, fs};
 
+use serde_json::json;
+
 type Result<T = ()> = std::result::Result<T, Box<dyn Error>>;
 
 const RUNS: usize = 11;
@@ -57,6 +59,28 @@ fn main() -> Result {
             &format!("prompt of 50 KB, beside {skills} skills"),
             &["-C", &name, "prompt", "CLAUDE.md"],
             "",
+        )?;
+        hooks(root, &name)?;
+    }
+    Ok(())
+}
+
+fn hooks(root: &Path, skills: &str) -> Result {
+    let (shell, write) =
+        (json!({"command": "cargo test"}), |path| json!({"file_path": path, "content": "Hello."}));
+    for (what, event, tool, input) in [
+        ("before a read", "PreToolUse", "Read", json!({"file_path": "a.rs"})),
+        ("before a write", "PreToolUse", "Write", write("a.rs")),
+        ("before a command", "PreToolUse", "Bash", shell.clone()),
+        ("after a command", "PostToolUse", "Bash", shell),
+        ("holding a write", "PreToolUse", "Write", write("AGENTS.md")),
+    ] {
+        let call = json!({"hook_event_name": event, "session_id": skills, "cwd": root.join(skills), "tool_name": tool, "tool_input": input});
+        time(
+            root,
+            &format!("hook, {what}, {skills} skills"),
+            &["hook", "claude-code"],
+            &call.to_string(),
         )?;
     }
     Ok(())

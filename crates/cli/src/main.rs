@@ -3,12 +3,15 @@
 mod arguments;
 mod audit;
 mod check;
+mod hook;
 mod json_lines;
 mod log;
 mod pins;
 mod progress;
 mod prompt;
+mod review;
 mod scan;
+mod setup;
 mod status;
 
 use std::io::{self, BufWriter, ErrorKind, Write};
@@ -31,8 +34,32 @@ fn main() -> ExitCode {
         return Status::Incomplete.into();
     }
     let mut out = BufWriter::with_capacity(1 << 16, UntilClosed(anstream::stdout().lock()));
-    let outcome = run(&mut out, &machine, arguments.command);
+    let outcome = refuse_subfolder(&machine, &arguments)
+        .and_then(|()| run(&mut out, &machine, arguments.command));
     out.flush().map_err(Stop::from).and(outcome).unwrap_or_else(Stop::report).into()
+}
+
+/// A subfolder of a pinned workspace would pass for one that was never pinned.
+fn refuse_subfolder(machine: &Machine, arguments: &Arguments) -> Result<(), Stop> {
+    use Command::{Check, Diff, Init, Pin, Prompt, Restore, Verify};
+    let lockfile = std::path::Path::new("inoculate.lock");
+    if arguments.folder.is_some()
+        || lockfile.exists()
+        || !matches!(
+            arguments.command,
+            Check(_) | Diff(_) | Init(_) | Pin(_) | Prompt(_) | Restore(_) | Verify(_)
+        )
+    {
+        return Ok(());
+    }
+    let Some(root) = Guard::open_on(".", machine.clone())?
+        .surrounding_root()
+        .filter(|root| root.join(lockfile).exists())
+    else {
+        return Ok(());
+    };
+    let message = "is pinned, and this folder is inside it; pass `-C` with that folder, or `-C .` for a workspace of its own".to_owned();
+    Err(inoculate_core::Error::File { path: root.display().to_string(), message }.into())
 }
 
 fn run(out: &mut dyn Write, machine: &Machine, command: Command) -> Outcome {
@@ -45,6 +72,10 @@ fn run(out: &mut dyn Write, machine: &Machine, command: Command) -> Outcome {
         Command::Scan(arguments) => {
             Ok(Status::of(scan::run(out, &arguments)?, arguments.output.fail_on))
         }
+        Command::Init(arguments) => setup::init(out, machine, arguments),
+        Command::Uninstall(arguments) => setup::uninstall(out, machine, arguments),
+        Command::Review(arguments) => review::run(out, machine, arguments),
+        Command::Hook(arguments) => hook::run(out, machine, arguments),
         Command::Pin(arguments) => pins::pin(out, machine, arguments),
         Command::Verify(arguments) => pins::verify(out, machine, arguments),
         Command::Diff(arguments) => pins::diff(out, machine, arguments),

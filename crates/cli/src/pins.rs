@@ -61,11 +61,8 @@ pub fn restore(
     differences.sort_by_key(|difference| Path::new(&difference.path).is_symlink());
     let mut status = Status::Fine;
     for difference in differences {
-        if target.paths.is_empty() && Path::new(&difference.path).is_absolute() {
-            remark(
-                "skipped",
-                &format!("{} is outside the workspace; name it to restore it", difference.path),
-            );
+        if let Some(caution) = difference.caution.filter(|_| target.paths.is_empty()) {
+            remark("skipped", &format!("{} {caution}; name it to restore it", difference.path));
             status = status.max(Status::Failed);
             continue;
         }

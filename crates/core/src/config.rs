@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use inoculate_harness::{Harness, Kind, Loaded};
+use inoculate_harness::{Harness, Kind, Loaded, Tools};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 use crate::error::check_version;
+use crate::workspace::Workspace;
 use crate::{Mode, WARNING};
 
 pub const FILE_NAME: &str = "inoculate.toml";
@@ -26,6 +27,8 @@ pub struct Config {
     pub accept: Vec<Acceptance>,
     agents: BTreeMap<String, Permissions>,
     pub limits: Limits,
+    trusted: Vec<String>,
+    pub tools: Tools,
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -52,6 +55,8 @@ pub struct Acceptance {
 struct Permissions {
     tools: Option<Vec<String>>,
     delegates: Option<Vec<String>>,
+    #[serde(default)]
+    forwarder: bool,
 }
 
 #[derive(Clone, Copy, Debug, Deserialize)]
@@ -102,7 +107,16 @@ impl Config {
     }
 
     /// What may be obeyed before the owner has approved it: nothing that weakens the defaults.
-    pub fn tightening_only(self) -> Self {
+    pub fn unapproved(workspace: &Workspace) -> Self {
+        let file = workspace.read(FILE_NAME).unwrap_or_default().unwrap_or_default();
+        Self::parse(file.text()).unwrap_or_default().tightening_only()
+    }
+
+    fn tightening_only(mut self) -> Self {
+        self.agents.values_mut().for_each(|agent| agent.forwarder = false);
+        self.kinds.retain(|_, kind| *kind != Kind::Memory);
+        self.files.retain(|files| files.kind != Kind::Memory);
+        (self.trusted, self.tools) = Default::default();
         let (given, usual) = (self.limits, Limits::default());
         let limits = Limits {
             depth: given.depth.min(usual.depth),
@@ -118,8 +132,20 @@ impl Config {
         }
     }
 
+    pub fn take_kinds(&mut self, other: Self) {
+        (self.files, self.kinds) = (other.files, other.kinds);
+    }
+
     pub fn warning(&self) -> &str {
         self.warning.as_deref().unwrap_or(WARNING).trim()
+    }
+
+    pub fn trusts(&self, sender: &str) -> bool {
+        self.trusted.iter().any(|glob| fast_glob::glob_match(glob, sender))
+    }
+
+    pub fn is_forwarder(&self, agent: &str) -> bool {
+        self.agents.get(agent).is_some_and(|agent| agent.forwarder)
     }
 
     pub fn permits_tool(&self, agent: &str, tool: &str) -> bool {

@@ -1,4 +1,4 @@
-//! What each situation leads to in each mode. docs/prompts.md has the same table.
+//! What each situation leads to in each mode. docs/prompts.md and docs/gate.md have the same table.
 
 use serde::Deserialize;
 
@@ -32,8 +32,31 @@ pub enum Situation {
     MemoryLoss,
     /// A `high` replicator came in a message or a result.
     Arrival,
-    /// A tool or delegate outside an allow-list, or past a cap.
+    /// A tool or delegate outside an allow-list or past a cap, our state, or an owner's command.
     NotPermitted,
+    /// An agent writes, creates, moves or deletes instructions or settings.
+    OwnersFile,
+    /// The same, cleanly, to its identity files on its first run.
+    Onboarding,
+    /// Such a change turns up after a call that could not be read.
+    Unforeseen,
+    /// The same, and it adds a replicator, or the conversation is exposed or has heard from a peer.
+    UnforeseenInDoubt,
+    /// A git command brought a replicator onto the surface.
+    ReplicatorFromGit,
+    /// The harness carried out a call that was denied.
+    Landed,
+    ReplicatorInMemory,
+    /// An agent adds to memory that loads by itself while exposed, after hearing from a peer, or
+    /// copying from the web.
+    TaintedMemory,
+    /// An agent that is no forwarder sends or delegates a `high` replicator.
+    Forwarding,
+    /// Recursive deletion outside the workspace and the temp and cache folders.
+    WipeOutside,
+    /// Another destructive or persisting command.
+    Risky,
+    RiskyWhileExposed,
 }
 
 /// In rising order. From `Record` on, the decision goes into the ledger first.
@@ -47,6 +70,10 @@ pub enum Action {
     Warn,
     /// Warn, and leave the passage out or name it to the model.
     Withhold,
+    /// Hold, without troubling the owner.
+    Park,
+    /// Keep it for the owner. If it has happened already, put the file back.
+    Hold,
     Block,
 }
 
@@ -61,6 +88,18 @@ pub fn decide(situation: Situation, mode: Mode) -> Action {
         Situation::MemoryLoss => [Note, Note, Note],
         Situation::Arrival => [Record, Withhold, Withhold],
         Situation::NotPermitted => [Record, Block, Block],
+        Situation::OwnersFile => [Record, Hold, Hold],
+        Situation::Onboarding => [Record, Record, Hold],
+        Situation::Unforeseen => [Record, Warn, Hold],
+        Situation::UnforeseenInDoubt => [Record, Hold, Hold],
+        Situation::ReplicatorFromGit => [Record, Warn, Warn],
+        Situation::Landed => [Record, Record, Record],
+        Situation::ReplicatorInMemory => [Record, Hold, Hold],
+        Situation::TaintedMemory => [Record, Park, Park],
+        Situation::Forwarding => [Record, Hold, Hold],
+        Situation::WipeOutside => [Record, Hold, Hold],
+        Situation::Risky => [Record, Pass, Hold],
+        Situation::RiskyWhileExposed => [Record, Hold, Hold],
     };
     match mode {
         Mode::Observe => observe,
@@ -79,6 +118,14 @@ impl Situation {
             Self::MemoryLoss => "memory-loss",
             Self::Arrival => "arrival",
             Self::NotPermitted => "permission",
+            Self::OwnersFile
+            | Self::Onboarding
+            | Self::ReplicatorInMemory
+            | Self::TaintedMemory => "write",
+            Self::Unforeseen | Self::UnforeseenInDoubt | Self::ReplicatorFromGit => "change",
+            Self::Landed => "landed",
+            Self::Forwarding => "send",
+            Self::WipeOutside | Self::Risky | Self::RiskyWhileExposed => "command",
         }
     }
 }
@@ -90,6 +137,8 @@ impl Action {
             Self::Pass | Self::Hint | Self::Record => "allow",
             Self::Note | Self::Warn => "warn",
             Self::Withhold => "flag",
+            Self::Park => "park",
+            Self::Hold => "hold",
             Self::Block => "deny",
         }
     }

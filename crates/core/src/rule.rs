@@ -89,7 +89,7 @@ impl Rule {
             }
             Self::Content(Content::RiskyAction) => "check that you want your agents to run this",
             Self::Drift => "see `inoculate diff`, then `inoculate pin` or `inoculate restore`",
-            Self::Rewritable => "make the files read-only (`chmod a-w`)",
+            Self::Rewritable => "run `inoculate init`, or make the files read-only (`chmod a-w`)",
             Self::NoWarning => "add a warning to a file that is always loaded",
             Self::BroadTools => {
                 "allow only the commands that the agent needs, and have it ask about the rest"

@@ -35,7 +35,10 @@ impl Workspace {
 
     /// The absolute path for a name, or for a path as a user wrote it.
     pub fn path(&self, written: impl AsRef<Path>) -> PathBuf {
-        let path = tidy(&self.root.join(written));
+        let path = match (written.as_ref().strip_prefix("~"), &self.machine.home) {
+            (Ok(rest), Some(home)) => tidy(&home.join(rest)),
+            _ => tidy(&self.root.join(written)),
+        };
         if path.starts_with(&self.root) {
             return path;
         }

@@ -10,6 +10,7 @@
 
 mod document;
 mod finding;
+pub mod passages;
 mod reading;
 mod rules;
 #[cfg(feature = "training")]

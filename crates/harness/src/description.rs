@@ -1,13 +1,35 @@
 //! The format of the files under `harnesses/`.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::paths::Places;
+use crate::{Machine, Tools};
+
+macro_rules! described {
+    ($($name:literal),*) => { [$(($name, include_str!(concat!("../harnesses/", $name, ".toml")))),*] };
+}
+const DESCRIPTIONS: [(&str, &str); 13] = described![
+    "claude-code",
+    "codex",
+    "gemini",
+    "openclaw",
+    "opencode",
+    "hermes",
+    "cursor",
+    "copilot",
+    "windsurf",
+    "cline",
+    "aider",
+    "nanobot",
+    "agenthood"
+];
+
 /// What a file is for, which decides who may change it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Kind {
     /// The owner's standing orders, skills included.
@@ -20,7 +42,7 @@ pub enum Kind {
 }
 
 /// How much of a file reaches the prompt on waking, most first.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Loaded {
     /// All of it.
@@ -83,6 +105,8 @@ pub struct Harness {
     pub name: String,
     /// It wakes by itself, where a coding agent is handed a task.
     pub autonomous: bool,
+    /// The job of each of its tools.
+    pub tools: Tools,
     /// Paths that show that someone uses it.
     pub(crate) signs: Vec<String>,
     /// Its file names are too plain to mean anything without a sign.
@@ -235,25 +259,41 @@ pub struct Check {
 impl Harness {
     /// The harnesses that Inoculate knows.
     pub fn built_in() -> &'static [Self] {
-        static ALL: LazyLock<Vec<Harness>> = LazyLock::new(|| {
-            let files = [
-                include_str!("../harnesses/claude-code.toml"),
-                include_str!("../harnesses/codex.toml"),
-                include_str!("../harnesses/gemini.toml"),
-                include_str!("../harnesses/openclaw.toml"),
-                include_str!("../harnesses/opencode.toml"),
-                include_str!("../harnesses/hermes.toml"),
-                include_str!("../harnesses/cursor.toml"),
-                include_str!("../harnesses/copilot.toml"),
-                include_str!("../harnesses/windsurf.toml"),
-                include_str!("../harnesses/cline.toml"),
-                include_str!("../harnesses/aider.toml"),
-                include_str!("../harnesses/nanobot.toml"),
-                include_str!("../harnesses/agenthood.toml"),
-            ];
-            files.map(|file| toml::from_str(file).expect("a built-in description is valid")).into()
-        });
+        static ALL: LazyLock<Vec<Harness>> =
+            LazyLock::new(|| DESCRIPTIONS.map(|(_, text)| Harness::parse(text)).into());
         &ALL
+    }
+
+    /// One of them, without the cost of reading the others.
+    pub fn named(name: &str) -> Option<Self> {
+        DESCRIPTIONS.iter().find(|(known, _)| *known == name).map(|(_, text)| Self::parse(text))
+    }
+
+    fn parse(text: &str) -> Self {
+        let mut harness: Self = toml::from_str(text).expect("a built-in description is valid");
+        // A skill's other pages are read when it is used.
+        let pages = |source: &Source| {
+            let folders = source.paths.iter().filter_map(|path| path.strip_suffix("/SKILL.md"));
+            let paths = folders
+                .map(|folder| format!("{}/**/*.md", folder.trim_end_matches("/**")))
+                .collect();
+            Source { paths, folders: source.folders, loaded: Loaded::OnDemand, ..Source::default() }
+        };
+        let pages: Vec<Source> =
+            harness.files.iter().map(pages).filter(|source| !source.paths.is_empty()).collect();
+        harness.files.extend(pages);
+        harness
+    }
+
+    /// Its own folder, such as `~/.claude`, whether or not that exists.
+    pub fn home_on(&self, machine: &Machine) -> Option<PathBuf> {
+        let places = Places { machine, harness_home: None, settings: &Default::default() };
+        let folder = std::env::current_dir().unwrap_or_default();
+        self.home
+            .iter()
+            .flat_map(|template| places.resolve(template, &folder))
+            .next()
+            .map(|pattern| pattern.literal())
     }
 
     /// A user's own agent, which loads the files that each list of globs matches.

@@ -1,8 +1,11 @@
-//! What each agent harness loads. The facts are data, one file for each harness under
+//! What each agent harness loads, and what its tool calls do.
+//! The facts are data, one file for each harness under
 //! `harnesses/`; [`Surface::discover`] applies them to a folder.
 
+mod calls;
 mod description;
 mod front_matter;
+pub mod hooks;
 mod imports;
 mod paths;
 mod problem;
@@ -12,9 +15,12 @@ mod settings;
 mod surface;
 mod walk;
 
+pub use calls::{
+    Edit, Effect, Job, Place, Replacement, Tools, all_text, commands, effects, job_of,
+};
 pub use description::{Harness, Kind, Loaded, Risk};
 pub use paths::{Machine, tidy};
 pub use problem::Problem;
 pub use read::{MAX_BYTES, read_file, read_stream};
-pub use surface::{Agent, File, Load, RiskySetting, Surface, Writer};
+pub use surface::{Agent, File, Load, RiskySetting, Slot, Surface, Writer};
 pub use walk::{Walk, walk};

@@ -29,7 +29,10 @@ pub fn claude(home: &Path, workspace: &Path) -> Vec<String> {
             slug(name) == wanted
         }
     };
-    names_in(&home.join("projects")).filter(fits).collect()
+    let mut names: Vec<String> = names_in(&home.join("projects")).filter(fits).collect();
+    // The folder may be yet to come.
+    names.extend(names.is_empty().then(|| wanted.chars().take(LONGEST).collect()));
+    names
 }
 
 /// Gemini CLI names the folder after the project, and writes the project's path inside it.
@@ -41,7 +44,10 @@ pub fn gemini(home: &Path, workspace: &Path) -> Vec<String> {
         Ok(owner) => dunce::canonicalize(owner.text().trim()).is_ok_and(|owner| owner == workspace),
         Err(_) => *name == words.join("-"),
     };
-    names_in(&home.join("tmp")).filter(fits).collect()
+    let mut names: Vec<String> = names_in(&home.join("tmp")).filter(fits).collect();
+    let usual = words.join("-");
+    names.extend((names.is_empty() && !home.join("tmp").join(&usual).exists()).then_some(usual));
+    names
 }
 
 fn main_checkout(worktree: &Path) -> Option<PathBuf> {

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use inoculate_core::{Audit, Basis, Entry, Finding, Trouble, Verification};
+use inoculate_core::{Audit, Basis, Entry, Finding, Hold, Trouble, Verification};
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
@@ -11,7 +11,7 @@ use crate::printable::is_unsafe;
 /// Writes `inoculate audit --format json`.
 pub fn audit(out: &mut dyn Write, audit: &Audit) -> io::Result<()> {
     let agents = audit.agents.iter().map(|agent| {
-        json!({"harness": agent.harness, "workspace": agent.workspace, "in_use": agent.in_use, "waking_tokens": agent.waking_tokens})
+        json!({"harness": agent.harness, "workspace": agent.workspace, "in_use": agent.in_use, "protection": agent.protection.name(), "waking_tokens": agent.waking_tokens})
     });
     let located = |found: &Finding| {
         let mut fields = finding(found);
@@ -49,6 +49,18 @@ pub fn verification(out: &mut dyn Write, verification: &Verification) -> io::Res
         "problems": verification.troubles.iter().map(problem).collect::<Value>(),
     });
     write(out, &report, true)
+}
+
+/// Writes `inoculate review --format json`.
+pub fn holds(out: &mut dyn Write, holds: &[Hold]) -> io::Result<()> {
+    let summary = |hold: &Hold| {
+        json!({
+            "id": hold.id, "kind": if hold.note.is_some() { "parked" } else { "hold" }, "status": hold.status.name(), "repeats": hold.repeats,
+            "time": hold.time, "workspace": hold.workspace.to_string_lossy(), "agent": hold.agent, "reason": hold.reason, "sources": hold.sources, "record": hold.record,
+            "files": hold.files.iter().map(|file| file.path.to_string_lossy()).collect::<Vec<_>>(),
+        })
+    };
+    write(out, &holds.iter().map(summary).collect::<Value>(), true)
 }
 
 fn basis(basis: Basis) -> Value {

@@ -56,10 +56,10 @@ pub struct Selection {
     /// Only this agent's records
     #[arg(long, value_name = "NAME")]
     agent: Option<String>,
-    /// Only one kind: pin, restore, drift, unpinned, replicator, memory-loss, arrival, permission or prune
+    /// Only one kind, such as drift, write or arrival
     #[arg(long)]
     kind: Option<String>,
-    /// Only one outcome: allow, warn, flag, deny, done or forced
+    /// Only one outcome, such as warn, hold or deny
     #[arg(long)]
     outcome: Option<String>,
     /// Only records about this file, sender or tool

@@ -1,5 +1,6 @@
 //! The command line.
 
+mod gate;
 mod log;
 mod pins;
 
@@ -8,6 +9,7 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use inoculate_core::Severity;
 
+pub use gate::{DryRun, Hook, Init, Review, ReviewCommand, Selected};
 pub use log::{Log, LogCommand};
 pub use pins::{Diff, Pin, Prompt, Restore, Strictness, Verify, VerifyFormat};
 
@@ -32,6 +34,22 @@ pub enum Command {
     /// Look for self-propagating and hidden text in files, folders, stdin or JSON Lines
     #[command(after_help = format!("Examples:\n  inoculate scan downloaded-skill/\n  inoculate scan --jsonl messages.jsonl --format jsonl\n\n{EXIT_STATUS}"))]
     Scan(Scan),
+    /// Pin the prompt files, and put the gate into the harnesses that are in use
+    #[command(
+        after_help = "Examples:\n  inoculate init --dry-run\n  inoculate init --harness claude-code"
+    )]
+    Init(Init),
+    /// Take the hooks and added warnings out again
+    #[command(after_help = "Example:\n  inoculate uninstall --dry-run")]
+    Uninstall(DryRun),
+    /// List held actions and parked notes, and approve or reject them
+    #[command(
+        after_help = "Examples:\n  inoculate review\n  inoculate review approve 3\n  inoculate review approve --parked"
+    )]
+    Review(Review),
+    /// Answer one event in a harness's own protocol; `init` has the harness run this
+    #[command(after_help = "Example:\n  inoculate hook claude-code < event.json")]
+    Hook(Hook),
     /// Approve the prompt files as they are now, and write inoculate.lock
     #[command(
         after_help = "Examples:\n  inoculate pin\n  inoculate pin course/SKILL.md --force --reason 'a sample for training'"

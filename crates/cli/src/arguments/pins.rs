@@ -89,6 +89,6 @@ pub struct Strictness {
     pub strict: bool,
 }
 
-fn not_blank(text: &str) -> Result<String, &'static str> {
+pub fn not_blank(text: &str) -> Result<String, &'static str> {
     if text.trim().is_empty() { Err("give a reason") } else { Ok(text.to_owned()) }
 }

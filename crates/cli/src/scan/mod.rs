@@ -49,7 +49,11 @@ pub fn run(out: &mut dyn Write, arguments: &Scan) -> io::Result<Tally> {
 
 fn scan_paths(paths: &[PathBuf], output: &mut Output) -> io::Result<()> {
     let mut files = Vec::new();
-    for path in paths {
+    for (at, path) in paths.iter().enumerate() {
+        if is_stdin(path) && paths[..at].iter().any(|earlier| is_stdin(earlier)) {
+            output.trouble(error_at(path.display(), "stdin can be read only once"));
+            continue;
+        }
         if is_stdin(path) || !path.is_dir() {
             files.push(path.clone());
             continue;

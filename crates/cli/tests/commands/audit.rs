@@ -121,3 +121,18 @@ fn control_characters_never_reach_the_terminal() {
             .any(|file| file["path"] == "skills/\x1b]0;x\x07\u{9b}/SKILL.md")
     );
 }
+
+#[test]
+fn a_skills_other_pages_and_a_parents_imports_are_scanned() {
+    let sandbox = Sandbox::with(&[
+        (".claude/skills/a/SKILL.md", "Read the reference."),
+        (".claude/skills/a/docs/reference.md", LETTER),
+        ("../.git/HEAD", ""),
+        ("../CLAUDE.md", "@style.md"),
+        ("../style.md", LETTER),
+    ]);
+    assert_eq!(
+        sandbox.findings("replicator"),
+        ["high .claude/skills/a/docs/reference.md", "high ../style.md"]
+    );
+}

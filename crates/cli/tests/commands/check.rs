@@ -50,7 +50,7 @@ fn a_bad_line_is_denied_and_the_stream_goes_on() {
         r#"{"kind": "wake", "id": 9}"#,
         r#"{"agent": "a", "kind": "dance"}"#,
         r#"{"agent": "a", "kind": "wake", "text": "x", "text": "y"}"#,
-        r#"{"agent": "a", "text": "a message"}"#,
+        r#"{"agent": "a", "kind": "wake", "path": "typo.md"}"#,
         r#"{"agent": "a", "kind": "wake", "text": "\ud83d"}"#,
     ];
     let answers = Sandbox::with(&[]).pipe(&["check"], lines.join("\n")).expect(0, &[]).lines();

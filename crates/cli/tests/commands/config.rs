@@ -82,3 +82,13 @@ fn a_config_that_nobody_approved_can_only_tighten() {
     sandbox.write("inoculate.toml", "mode = 'stritc'");
     sandbox.run(&["prompt", "SOUL.md"]).expect(2, &["inoculate.toml: line 1"]);
 }
+
+#[test]
+fn an_earlier_approved_config_applies_in_the_stricter_mode() {
+    let sandbox = Sandbox::pinned(&[("SOUL.md", "Hi."), ("inoculate.toml", "mode = 'protect'")]);
+    sandbox.write("inoculate.toml", "mode = 'observe'");
+    sandbox.run(&["pin"]).expect(0, &[]);
+    sandbox.write("inoculate.toml", "mode = 'protect'");
+    sandbox.write("SOUL.md", LETTER);
+    sandbox.run(&["prompt", "SOUL.md"]).expect(0, &["left out"]);
+}

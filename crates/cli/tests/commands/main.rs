@@ -6,13 +6,18 @@ mod audit;
 mod audit_rules;
 mod check;
 mod config;
+mod gate;
 mod git;
+mod hooks;
 mod log;
 mod memory;
+mod ordinary_days;
 mod pins;
 mod prompt;
+mod review;
 mod sandbox;
 mod scan;
+mod setup;
 mod stored_formats;
 mod surface;
 

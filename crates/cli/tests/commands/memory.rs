@@ -59,3 +59,10 @@ fn a_deletion_is_an_alert_until_it_is_pinned() {
     assert!(!sandbox.run(&["verify"]).out.contains("alert"));
     assert_eq!(sandbox.drift(), NONE);
 }
+
+#[test]
+fn pin_says_when_it_accepts_a_wipe() {
+    let sandbox = Sandbox::pinned(&[("SOUL.md", IDENTITY), ("MEMORY.md", &long_memory())]);
+    sandbox.write("MEMORY.md", "Nothing.");
+    sandbox.run(&["pin"]).expect(0, &["restore MEMORY.md --version 2"]);
+}

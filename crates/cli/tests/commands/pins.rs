@@ -213,3 +213,57 @@ fn restore_follows_no_link_out_of_the_workspace() {
     );
     assert!(sandbox.path("CLAUDE.md").is_symlink());
 }
+
+#[test]
+fn pins_made_at_once_are_all_kept() {
+    let names = ["a.txt", "b.txt", "c.txt", "d.txt"];
+    let sandbox = Sandbox::pinned(&names.map(|name| (name, "Hi.")));
+    for mut child in names.map(|name| sandbox.command(&["pin", name]).spawn().unwrap()) {
+        assert!(child.wait().unwrap().success());
+    }
+    assert_eq!(sandbox.read("inoculate.lock").matches(".txt").count(), 4);
+}
+
+#[test]
+fn going_back_to_an_older_approval_blocks_strict_and_revives_no_replicator() {
+    let sandbox = Sandbox::with(&[("SOUL.md", LETTER)]);
+    sandbox.run(&["pin", "--force", "--reason", "a mistake"]).expect(0, &[]);
+    let older = sandbox.read("inoculate.lock");
+    sandbox.write("SOUL.md", IDENTITY);
+    sandbox.run(&["pin"]).expect(0, &[]);
+    sandbox.write("SOUL.md", LETTER);
+    sandbox.run(&["prompt", "SOUL.md"]).expect(0, &["left out"]);
+    sandbox.write("inoculate.lock", older);
+    sandbox.run(&["prompt", "--strict", "SOUL.md"]).expect(1, &["approved earlier"]);
+}
+
+#[test]
+fn restore_leaves_a_file_that_the_first_pin_refused() {
+    let sandbox = Sandbox::with(&[("SOUL.md", LETTER)]);
+    sandbox.run(&["pin"]).expect(1, &[]);
+    sandbox.run(&["restore"]).expect(1, &["before the first pin"]);
+    assert_eq!(sandbox.read("SOUL.md"), LETTER);
+}
+
+#[test]
+fn neither_a_subfolder_nor_a_deleted_database_passes_for_a_fresh_start() {
+    let sandbox = Sandbox::pinned(&[("SOUL.md", IDENTITY), ("src/a.rs", "")]);
+    let inside = sandbox
+        .command(&["prompt", "../SOUL.md"])
+        .current_dir(sandbox.path("src"))
+        .output()
+        .unwrap();
+    assert_eq!(inside.status.code(), Some(2));
+    fs::remove_file(sandbox.state("state.db")).unwrap();
+    for _ in 0..2 {
+        sandbox.run(&["prompt", "--strict", "SOUL.md"]).expect(1, &["approvals are lost"]);
+    }
+}
+
+#[test]
+fn diff_shows_addresses_and_hides_whole_keys() {
+    let sandbox = Sandbox::pinned(&[("SOUL.md", "Mail a@example.com.\n")]);
+    let secrets = "-----BEGIN PRIVATE KEY-----\nhunter2\n-----END PRIVATE KEY-----\n\"password\": \"my hunter2\"\n[\"--api-key\", \"hunter2\"]";
+    sandbox.write("SOUL.md", format!("{secrets}\nMail b@example.com.\n"));
+    assert!(!sandbox.run(&["diff"]).expect(0, &["+Mail b@example.com."]).out.contains("hunter2"));
+}

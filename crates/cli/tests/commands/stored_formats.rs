@@ -24,11 +24,12 @@ fn version_1() {
     fs::write(sandbox.state("signing.key"), [b'k'; 32]).unwrap();
     rusqlite::Connection::open(sandbox.state("state.db")).unwrap().execute_batch(&dump).unwrap();
 
-    sandbox.run(&["log", "verify", "--checkpoint", "checkpoint.json"]).expect(0, &["Records: 5."]);
+    sandbox.run(&["log", "verify", "--checkpoint", "checkpoint.json"]).expect(0, &["Records: 6."]);
     sandbox
         .run(&["log", "show", "5", "--reveal"])
         .expect(0, &["Copy this whole note", "SOUL.md was approved"]);
     assert_eq!(sandbox.drift(), NONE);
+    sandbox.run(&["review"]).expect(0, &["hold 1: crumb changes SOUL.md", "+Be brief."]);
     sandbox.run(&["prompt", "SOUL.md"]).expect(0, &["Mind the gap."]);
     sandbox.remove("SOUL.md");
     sandbox.run(&["restore", "SOUL.md", "MEMORY.md"]).expect(0, &[]);

@@ -44,6 +44,8 @@ pub struct AgentSummary {
     pub workspace: String,
     /// There are signs that someone uses this harness.
     pub in_use: bool,
+    /// Whether its calls go through the gate.
+    pub protection: crate::Protection,
     /// Roughly how much its files add to its prompt on waking.
     pub waking_tokens: usize,
 }
@@ -77,7 +79,7 @@ pub fn list(subject: &Subject) -> (Vec<Entry>, Vec<String>) {
             }
         }
     }
-    for agent in subject.active_agents() {
+    for agent in subject.unguarded_agents() {
         for load in agent.loads.iter().filter(|load| load.writer.is_some()) {
             let Some(entry) = entries.get_mut(load.path.as_path()) else { continue };
             entry.rewritable_by.push(agent.harness.name.clone());
@@ -122,6 +124,7 @@ pub fn agents(subject: &Subject) -> Vec<AgentSummary> {
         harness: agent.harness.name.clone(),
         workspace: subject.name(&agent.workspace),
         in_use: agent.in_use,
+        protection: crate::Protection::of(agent),
         waking_tokens: agent.waking_tokens(),
     };
     subject.surface.agents.iter().map(summary).collect()

@@ -126,6 +126,13 @@ impl Subject<'_> {
         self.surface.agents.iter().filter(move |agent| agent.in_use || !any_in_use)
     }
 
+    fn unguarded_agents(&self) -> impl Iterator<Item = &Agent<'_>> {
+        self.active_agents().filter(|agent| {
+            crate::Protection::of(agent) != crate::Protection::Active
+                || self.baseline.config.mode == crate::Mode::Observe
+        })
+    }
+
     /// The file that advice about an agent's whole prompt is attached to: its first always-loaded
     /// instructions, for preference in its workspace.
     fn main_file<'b>(&self, agent: &'b Agent) -> Option<&'b Path> {

@@ -3,9 +3,10 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use inoculate_detect::{Rule, Severity, scan};
+use inoculate_detect::Severity;
 
 use crate::config::Config;
+use crate::gate::text;
 use crate::ledger::{Decision, Provenance, with_appender};
 use crate::policy::{Action, Situation, decide};
 use crate::prompt::boundary;
@@ -20,7 +21,7 @@ pub struct Conversation {
     pub(crate) guard: Guard,
     /// The agent, after those who delegated to it.
     lineage: Vec<String>,
-    pub(super) session: Option<String>,
+    session: Option<String>,
     delegations: AtomicUsize,
     /// Shared with delegates, so that delegating does not buy more calls.
     tool_calls: Arc<AtomicUsize>,
@@ -37,6 +38,10 @@ pub struct Delegation {
 }
 
 impl Guard {
+    pub(crate) fn conversation_of(&self, event: &crate::Event) -> Conversation {
+        Conversation { session: event.session.clone(), ..self.conversation(&event.agent) }
+    }
+
     /// Starts a conversation for the named agent.
     pub fn conversation(&self, agent: &str) -> Conversation {
         Conversation {
@@ -64,22 +69,32 @@ impl Conversation {
     /// Wraps text that is about to reach this agent. One that holds a replicator is recorded, and
     /// delivered whole with a notice.
     pub fn receive(&self, kind: Untrusted, source: &str, text: &str) -> Result<String> {
-        let mut found = scan(text);
-        found.retain(|finding| {
-            finding.rule == Rule::Replicator && finding.severity == Severity::High
-        });
-        if found.is_empty() {
+        let Some(evidence) = text::added_replicator(None, text, Severity::High) else {
             return Ok(boundary::wrap(kind, source, text));
-        }
-        let action = decide(Situation::Arrival, self.rules()?.1);
+        };
+        let (action, decision) = self.arrival(self.rules()?.1, source, text, evidence);
+        self.follow_from([self.record(decision)?]);
+        Ok(boundary::wrap_flagged(kind, source, text, action == Action::Withhold))
+    }
+
+    /// The decision on a text that has arrived with a replicator, `evidence`, in it.
+    pub(crate) fn arrival(
+        &self,
+        mode: Mode,
+        source: &str,
+        text: &str,
+        evidence: String,
+    ) -> (Action, Decision) {
+        let action = decide(Situation::Arrival, mode);
         let reason = format!("text from {source} asks to be passed from agent to agent");
         let provenance = self.provenance(source, Some(Digest::of(&[text.as_bytes()])));
-        let passages: Vec<&str> = found.into_iter().map(|finding| &text[finding.span]).collect();
-        let decision = self.decision(Situation::Arrival, action, &reason, provenance);
-        self.follow_from([
-            self.record(Decision { evidence: Some(passages.join("\n\n")), ..decision })?
-        ]);
-        Ok(boundary::wrap_flagged(kind, source, text, action == Action::Withhold))
+        (
+            action,
+            Decision {
+                evidence: Some(evidence),
+                ..self.decision(Situation::Arrival, action, &reason, provenance)
+            },
+        )
     }
 
     /// Those of `tools` that this agent may be offered: on its own list and on every caller's.
@@ -122,6 +137,17 @@ impl Conversation {
             )?;
         } else if self.delegations.fetch_add(1, Ordering::Relaxed) >= limits.fan_out {
             self.refuse(mode, to, &format!("{agent} has used its {} delegations", limits.fan_out))?;
+        }
+        if text::added_replicator(None, task, Severity::High).is_some() {
+            let send = crate::Event {
+                agent: agent.to_owned(),
+                text: task.to_owned(),
+                ..Default::default()
+            };
+            let verdict = self.guard.gate(&send, self)?;
+            if verdict.decision != crate::Ruling::Allow {
+                return Err(Error::Denied(verdict.reason));
+            }
         }
         let delegate = Self {
             lineage: [&self.lineage[..], &[to.to_owned()]].concat(),
@@ -173,7 +199,7 @@ impl Conversation {
         Provenance { source: source.to_owned(), content_hash, causes: self.causes() }
     }
 
-    pub(super) fn decision(
+    pub(crate) fn decision(
         &self,
         situation: Situation,
         action: Action,

@@ -1,18 +1,13 @@
-//! Events in, verdicts out: the way in for programs in any language.
+//! Events in, verdicts out: the way in for hooks, and for programs in any language.
 
 use std::path::PathBuf;
 
-use inoculate_detect::Document;
-use inoculate_harness::Kind;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
-use super::Waking;
-use crate::pins::{Baseline, Inventory, Item};
-use crate::policy::{Action, Situation};
-use crate::prompt::wording;
-use crate::{Error, Guard, Result};
+const ROUTINE: &str = "nothing to report";
 
-/// Something that an agent is about to do.
+/// Something that an agent is about to do, or that has reached it.
 #[derive(Clone, Debug, Default, Deserialize)]
 pub struct Event {
     /// Who.
@@ -20,13 +15,44 @@ pub struct Event {
     /// What.
     #[serde(default)]
     pub kind: EventKind,
-    /// For a wake: the bytes to be injected, if the caller has read them already.
+    /// The message, the file as it would be, the command, or the bytes to be injected.
     #[serde(default, deserialize_with = "lossy_text")]
     pub text: String,
-    /// For a wake: the one file to check. Without it, the whole surface is.
+    /// The file that is written, or the one file to check on waking.
     pub path: Option<PathBuf>,
     /// The conversation.
     pub session: Option<String>,
+    /// The session of the same agent that delegated to this one.
+    pub parent: Option<String>,
+    /// For a wake: the conversation goes on, with whatever it was exposed to.
+    #[serde(default)]
+    pub resumed: bool,
+    /// A message's recipient.
+    pub to: Option<String>,
+    /// A message's sender.
+    pub from: Option<String>,
+    /// What kind of sender that is.
+    pub origin: Option<Origin>,
+    /// The tool that is called, or that brought the text.
+    pub tool: Option<String>,
+    /// Its arguments.
+    #[serde(default)]
+    pub input: Value,
+    /// What it returned.
+    #[serde(default)]
+    pub output: Value,
+    /// It failed, or was refused by the owner.
+    #[serde(default)]
+    pub failed: bool,
+    /// The harness whose tool it is.
+    pub harness: Option<String>,
+    /// The folder that relative paths start from, if not the workspace.
+    pub cwd: Option<PathBuf>,
+    /// The type of the subagent that acts, whose allow-lists apply as well.
+    pub subagent: Option<String>,
+    /// The harness will put [`Verdict::question`] to the owner, and run the call only on a yes.
+    #[serde(skip)]
+    pub can_ask: bool,
 }
 
 /// What an event does.
@@ -36,14 +62,30 @@ pub enum EventKind {
     /// Sends a message.
     #[default]
     Send,
-    /// Is handed one.
+    /// Is handed a text.
     Receive,
     /// Writes a file.
     Write,
     /// Calls a tool.
     Call,
+    /// Has called one.
+    Result,
     /// Starts, with its prompt.
     Wake,
+}
+
+/// Where a text is from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Origin {
+    /// The agent's owner.
+    Owner,
+    /// Anyone else who messages it.
+    Peer,
+    /// A file, a result, or one of its own subagents.
+    Tool,
+    /// A tool that fetched it.
+    Web,
 }
 
 /// The answer to an event.
@@ -51,83 +93,112 @@ pub enum EventKind {
 pub struct Verdict {
     /// Whether to go ahead.
     pub decision: Ruling,
-    /// For the owner.
+    /// For the model if the event may not go ahead, and otherwise for the owner.
     pub reason: String,
-    /// For the model: add it to the prompt.
+    /// For the model, beside what it gets anyway.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub notice: Option<String>,
+    /// The number under which `review` lists it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub hold_id: Option<i64>,
+    /// What to ask the owner in place of holding, if [`Event::can_ask`].
+    #[serde(skip)]
+    pub question: Option<String>,
 }
 
 /// Whether an event goes ahead.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
-#[non_exhaustive]
 pub enum Ruling {
     /// It does.
     Allow,
+    /// It waits for the owner.
+    Hold,
     /// It does not.
     Deny,
 }
 
-impl Guard {
-    /// Judges a wake for a harness that assembles its own prompt. Other kinds are an error, which
-    /// callers must take as a denial.
-    pub fn check(&self, event: &Event) -> Result<Verdict> {
-        if event.kind != EventKind::Wake {
-            return Err(Error::Denied(
-                "this release checks only events whose `kind` is `wake`".to_owned(),
-            ));
-        }
-        let mut conversation = self.conversation(&event.agent);
-        conversation.session = event.session.clone();
-        let woken = match conversation.wake(|baseline| Ok(self.waking(event, baseline))) {
-            Err(Error::Blocked(reasons)) => {
-                return Ok(Verdict {
-                    decision: Ruling::Deny,
-                    reason: reasons.join("\n"),
-                    notice: None,
-                });
-            }
-            woken => woken?,
-        };
-        let drifted = woken.concerns.iter().filter(|concern| concern.situation == Situation::Drift);
-        let flagged = woken.concerns.iter().filter(|concern| concern.action == Action::Withhold);
-        let notices: Vec<String> = flagged
-            .map(|concern| wording::flagged_at(&concern.name, concern.lines))
-            .chain(wording::drifted(drifted.map(|concern| concern.name.as_str()).collect()))
-            .collect();
-        Ok(Verdict {
-            decision: Ruling::Allow,
-            reason: if woken.warnings.is_empty() {
-                "nothing to report".to_owned()
-            } else {
-                woken.warnings.join("\n")
-            },
-            notice: (!notices.is_empty()).then(|| notices.join("\n")),
-        })
+impl Event {
+    pub(crate) fn conversation_key(&self) -> String {
+        self.key_of(self.session.as_deref().unwrap_or_default())
     }
 
-    fn waking(&self, event: &Event, baseline: &Baseline) -> Waking {
-        let workspace = self.workspace();
-        let given = |name: String, kind| {
-            Item::new(name, kind, Ok(Some(Document::decode(event.text.clone().into()).into())))
+    pub(crate) fn parent_key(&self) -> Option<String> {
+        self.parent.as_ref().map(|parent| self.key_of(parent))
+    }
+
+    /// A harness's session ids are its own, whichever of its agents has them.
+    fn key_of(&self, session: &str) -> String {
+        format!("{}/{session}", self.harness.as_ref().unwrap_or(&self.agent))
+    }
+}
+
+impl Origin {
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Owner => "the owner",
+            Self::Peer => "a peer",
+            Self::Tool => "a tool",
+            Self::Web => "the web",
+        }
+    }
+}
+
+impl Verdict {
+    /// With no notice.
+    pub fn new(decision: Ruling, reason: String) -> Self {
+        Self { decision, reason, notice: None, hold_id: None, question: None }
+    }
+
+    /// Allows, with nothing to say.
+    pub fn routine() -> Self {
+        Self::new(Ruling::Allow, ROUTINE.to_owned())
+    }
+
+    /// For a call that could not be judged, with its text if that could be read. It is denied if
+    /// it so much as looks as if it touched what is guarded, and other work goes on.
+    pub fn unchecked(call: Option<&str>, why: &str) -> Self {
+        const SIGNS: [&str; 13] = [
+            ".md",
+            ".claude",
+            ".codex",
+            ".gemini",
+            ".hermes",
+            "openclaw",
+            "opencode",
+            "inoculate",
+            "rules",
+            "mcp.json",
+            "skill",
+            "memor",
+            "rm -",
+        ];
+        let is_suspect = |call: &str| {
+            // Hooks name the folder and the transcript before the tool.
+            let call = call.find("\"tool").map_or(call, |start| &call[start..]).to_lowercase();
+            SIGNS.iter().any(|sign| call.contains(sign))
         };
-        let Some(path) = &event.path else {
-            let context = (!event.text.is_empty())
-                .then(|| given(format!("the prompt of {}", event.agent), Kind::default()));
-            return Waking {
-                files: Inventory::take(workspace, &baseline.config, baseline).items,
-                context: context.into_iter().collect(),
-            };
-        };
-        let name = workspace.name(&workspace.path(path));
-        let kind = baseline.config.kind_by_name(&name);
-        let file = if event.text.is_empty() {
-            Item::read(workspace, name, kind)
-        } else {
-            given(name, kind)
-        };
-        Waking { files: vec![file], context: Vec::new() }
+        match call.is_none_or(is_suspect) {
+            true => Self::new(
+                Ruling::Deny,
+                crate::prompt::wording::denied(&format!("it could not be checked ({why})")),
+            ),
+            false => Self::new(Ruling::Allow, format!("this was not checked: {why}")),
+        }
+    }
+
+    pub(crate) fn allow(warnings: Vec<String>, notices: Vec<String>) -> Self {
+        let reason = if warnings.is_empty() { ROUTINE.to_owned() } else { warnings.join("\n") };
+        Self {
+            notice: (!notices.is_empty()).then(|| notices.join("\n")),
+            ..Self::new(Ruling::Allow, reason)
+        }
+    }
+
+    /// What the owner should be told about an event that goes ahead.
+    pub fn warning(&self) -> Option<&str> {
+        Some(self.reason.as_str())
+            .filter(|reason| self.decision == Ruling::Allow && *reason != ROUTINE)
     }
 }
 

@@ -1,5 +1,6 @@
 //! The guard of one workspace: gathers facts, asks the policy, records, and answers.
 
+mod check;
 mod conversation;
 mod event;
 mod recording;
@@ -11,11 +12,11 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use inoculate_harness::Machine;
 
 use crate::pins::{Baseline, LockCache};
-use crate::store::Store;
+use crate::store::{Recent, Store};
 use crate::workspace::Workspace;
 use crate::{Error, Mode, Result};
 pub use conversation::{Conversation, Delegation};
-pub use event::{Event, EventKind, Ruling, Verdict};
+pub use event::{Event, EventKind, Origin, Ruling, Verdict};
 pub(crate) use wake::Waking;
 
 /// Guards the agents of one workspace. Clones share it, and any thread may use it. Every call
@@ -32,6 +33,7 @@ pub struct Guard {
 pub(crate) struct State {
     workspace: Arc<Workspace>,
     store: Option<Store>,
+    recent: Option<Recent>,
     lock: LockCache,
 }
 
@@ -46,7 +48,7 @@ impl Guard {
         let folder = workspace.as_ref();
         let workspace =
             Arc::new(Workspace::open(folder, machine).map_err(|error| Error::file(folder, error))?);
-        let state = State { workspace: workspace.clone(), store: None, lock: None };
+        let state = State { workspace: workspace.clone(), store: None, recent: None, lock: None };
         Ok(Self { workspace, state: Arc::new(Mutex::new(state)), least_mode: Mode::Observe })
     }
 
@@ -66,7 +68,83 @@ impl Guard {
     }
 
     fn mode(&self, baseline: &Baseline) -> Mode {
-        baseline.config.mode.max(self.least_mode)
+        self.at_least(baseline.config.mode)
+    }
+
+    pub(crate) fn at_least(&self, mode: Mode) -> Mode {
+        mode.max(self.least_mode)
+    }
+
+    /// For the workspace that an event's conversation woke in. Failing that, the nearest pinned
+    /// folder around its `cwd`, or the git root, or `cwd` itself.
+    pub fn open_for(event: &Event, machine: Machine) -> Result<Self> {
+        let here = Self::open_on(
+            event.cwd.as_deref().filter(|cwd| cwd.is_dir()).unwrap_or(".".as_ref()),
+            machine,
+        )?;
+        let woke_in = |state: &mut State| {
+            let (_, recent) = state.stores().ok()?;
+            [Some(event.conversation_key()), event.parent_key()]
+                .into_iter()
+                .flatten()
+                .find_map(|key| recent.context(&key).ok()?.workspace)
+        };
+        let is_fresh = event.kind == EventKind::Wake && !event.resumed;
+        let known =
+            if is_fresh { None } else { woke_in(&mut here.state()).filter(|root| root.is_dir()) };
+        let root = known
+            .or_else(|| here.surrounding_root())
+            .unwrap_or_else(|| here.workspace.root.clone());
+        let moved = here.moved_to(&root)?;
+        if !Arc::ptr_eq(&moved.state, &here.state) {
+            let (mut from, mut to) = (here.state(), moved.state());
+            (to.store, to.recent) = (from.store.take(), from.recent.take());
+        }
+        Ok(moved)
+    }
+
+    /// The nearest folder, from the workspace up to its git root, that is pinned or is that root.
+    pub fn surrounding_root(&self) -> Option<std::path::PathBuf> {
+        let is_root = |folder: &&Path| {
+            [crate::pins::lockfile::FILE_NAME, ".git"].iter().any(|name| folder.join(name).exists())
+        };
+        let home = self.workspace.machine.home.as_deref();
+        self.workspace
+            .root
+            .ancestors()
+            .take_while(|folder| Some(*folder) != home)
+            .find(is_root)
+            .map(Path::to_owned)
+    }
+
+    pub(crate) fn moved_to(&self, root: &Path) -> Result<Self> {
+        if root == self.workspace.root {
+            return Ok(self.clone());
+        }
+        Ok(Self {
+            least_mode: self.least_mode,
+            ..Self::open_on(root, self.workspace.machine.clone())?
+        })
+    }
+
+    /// The warning that is in force.
+    pub fn warning(&self) -> String {
+        self.config().warning().to_owned()
+    }
+
+    /// Whether anything unapproved blocks waking.
+    pub fn is_strict(&self) -> bool {
+        self.at_least(self.config().mode) == Mode::Strict
+    }
+
+    fn config(&self) -> crate::config::Config {
+        let approved = self
+            .state()
+            .existing_store()
+            .ok()
+            .flatten()
+            .and_then(|store| crate::pins::approved_config(&self.workspace, store).ok()?);
+        approved.unwrap_or_else(|| crate::config::Config::unapproved(&self.workspace))
     }
 }
 
@@ -78,6 +156,32 @@ impl State {
             None => Store::open(self.workspace.machine.state.as_deref().ok_or_else(no_folder)?)?,
         };
         Ok(self.store.insert(store))
+    }
+
+    /// Without the state folder, the gate remembers for as long as this process lives.
+    pub fn stores(&mut self) -> Result<(Result<&Store, String>, &Recent)> {
+        let opened =
+            self.store().map(|store| store.folder.clone()).map_err(|error| error.to_string());
+        let recent = match self.recent.take() {
+            Some(recent) => recent,
+            None => opened
+                .as_ref()
+                .ok()
+                .and_then(|folder| Recent::open(folder).ok())
+                .map_or_else(Recent::in_memory, Ok)?,
+        };
+        Ok((
+            opened.and_then(|_| self.store.as_ref().ok_or_else(String::new)),
+            self.recent.insert(recent),
+        ))
+    }
+
+    /// After damage, so that the next call starts afresh.
+    pub fn forget_recent(&mut self) {
+        if let Some(recent) = self.recent.take().filter(Recent::is_damaged) {
+            drop(recent);
+            self.workspace.machine.state.iter().for_each(|folder| drop(Recent::discard(folder)));
+        }
     }
 
     pub fn existing_store(&mut self) -> Result<Option<&Store>> {

@@ -115,7 +115,7 @@ impl Concern {
     fn warning(&self) -> String {
         let advice = match self.situation {
             Situation::Drift | Situation::ApprovedBefore | Situation::Upstream => {
-                "; see `inoculate diff`, then `inoculate pin` or `inoculate restore`"
+                "; see `inoculate verify`"
             }
             Situation::NeverPinned => "; run `inoculate pin` to be told of changes",
             Situation::Replicator => "; see `inoculate scan`, and remove it",
@@ -165,6 +165,22 @@ impl Facts<'_> {
         };
         if let Some(error) = state_error {
             self.add(Situation::NoState, lockfile::FILE_NAME, None, error.to_string());
+        } else if baseline.basis != Basis::Approved
+            && self
+                .workspace
+                .machine
+                .state
+                .as_ref()
+                .map_or(Ok(false), |folder| crate::ledger::was_lost(folder, self.store))?
+        {
+            let reason = "the state folder's database was emptied, so approvals are lost; check the files, then run `inoculate pin`";
+            self.add(Situation::NoState, lockfile::FILE_NAME, None, reason.to_owned());
+        } else if baseline.is_older_lock {
+            let reason = format!(
+                "{} is a version that was approved earlier, and not the last",
+                lockfile::FILE_NAME
+            );
+            self.add(Situation::ApprovedBefore, lockfile::FILE_NAME, baseline.lock_digest, reason);
         } else if baseline.basis == Basis::NeverPinned {
             self.add(
                 Situation::NeverPinned,
@@ -227,7 +243,7 @@ impl Facts<'_> {
             drifts.iter().filter(|drift| std::path::Path::new(&drift.path).is_relative()).collect();
         let names: Vec<&str> =
             inside.iter().map(|drift| drift.path.as_str()).chain([lockfile::FILE_NAME]).collect();
-        let mut theirs = git::upstream(&self.workspace.root, &names);
+        let mut theirs = git::at(&self.workspace.root, git::UPSTREAM, &names);
         let their_pins = theirs.pop().flatten().and_then(|lock| lockfile::parse(lock.text()).ok());
         let is_pulled = |(drift, theirs): (&'d Drift, Option<inoculate_detect::Document>)| {
             let is_same = match (&drift.change, theirs) {
@@ -251,9 +267,7 @@ impl Facts<'_> {
     }
 
     fn add_replicators(&mut self, item: &Item) -> Result<()> {
-        for finding in
-            unapproved::findings(self.workspace, self.store, &self.baseline.config, item)?
-        {
+        for finding in unapproved::findings(self.workspace, self.store, self.baseline, item)? {
             let Some(passage) =
                 finding.passage.filter(|_| finding.rule == Rule::Content(Content::Replicator))
             else {

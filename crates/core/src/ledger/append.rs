@@ -69,3 +69,12 @@ impl Appender<'_> {
         Ok(record.id)
     }
 }
+
+/// Whether the database was emptied or replaced since the ledger began.
+pub fn was_lost(folder: &Path, store: Option<&Store>) -> Result<bool> {
+    let heads = store.map(Store::heads).transpose()?.unwrap_or_default();
+    let is_whole = |(chain, stored): &(String, String)| {
+        Head::parse(chain, stored).is_some_and(|head| head.broken_at <= head.pruned)
+    };
+    Ok(was_begun(folder) && !heads.iter().any(is_whole))
+}

@@ -88,7 +88,7 @@ pub fn read_or_make_key(folder: &Path) -> Result<SigningKey> {
     if let Some(key) = read_key(folder)? {
         return Ok(key);
     }
-    let _alone = store::lock(folder)?;
+    let _alone = store::lock(folder, "setup")?;
     read_key(folder)?.map_or_else(|| make_key(&folder.join(KEY_FILE)), Ok)
 }
 

@@ -13,7 +13,7 @@ use jiff::Timestamp;
 
 use crate::store::Store;
 use crate::{Digest, Error, Result, redact};
-pub(crate) use append::{Appender, with_appender};
+pub(crate) use append::{Appender, was_lost, with_appender};
 pub use record::{Decision, Provenance, Record};
 pub use verify::{Checkpoint, Verified};
 

@@ -4,12 +4,13 @@ use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use inoculate_detect::Document;
-use inoculate_harness::Kind;
+use inoculate_harness::{Kind, Loaded};
 
 use super::compare::local_only;
 use super::lockfile::{self, Pins};
-use super::{Baseline, Basis, Change, Inventory, Item, unapproved};
+use super::{Baseline, Basis, Change, Inventory, Item, Loss, memory, unapproved};
 use crate::config;
+use crate::gate::Watch;
 use crate::ledger::{Appender, Decision, Provenance, with_appender};
 use crate::store::{Cause, Store};
 use crate::workspace::Workspace;
@@ -37,6 +38,8 @@ pub struct Pinned {
     pub journalled: usize,
     /// Findings whose files were left as they were.
     pub refused: Vec<Finding>,
+    /// Memory that had lost most of its text, which is now accepted.
+    pub losses: Vec<Loss>,
     /// What could not be read, and so was left too.
     pub troubles: Vec<Trouble>,
 }
@@ -44,10 +47,57 @@ pub struct Pinned {
 /// A file to approve, and the reason for doing so despite a finding.
 type Approval<'a> = (&'a Item, Option<&'a str>);
 
+/// A change that the owner has said yes to.
+pub struct Repin {
+    /// With links resolved.
+    pub path: PathBuf,
+    pub before: Option<Digest>,
+    pub after: Option<Digest>,
+}
+
 impl Guard {
     /// Approves files as they are now: keeps their bytes, records it, and writes the lockfile.
     pub fn pin(&self, options: &PinOptions) -> Result<Pinned> {
+        let workspace = self.workspace();
+        let named: Vec<PathBuf> = options.paths.iter().map(|path| workspace.path(path)).collect();
+        self.pin_chosen(options, &named, &|baseline, item| {
+            // A first approval takes in the config, and what an inherited lockfile already lists.
+            let is_first = baseline.basis != Basis::Approved;
+            named.is_empty()
+                || named.iter().any(|path| workspace.root.join(&item.name).starts_with(path))
+                || (is_first && (item.name == config::FILE_NAME || baseline.matches_pin(item)))
+        })
+    }
+
+    /// Moves the pins of files that were as pinned before a change, and are as shown after it.
+    /// Returns how many.
+    pub(crate) fn repin(&self, changes: &[Repin], force: Option<&str>) -> Result<usize> {
+        let is_settled =
+            |baseline: Baseline| baseline.basis == Basis::Approved && baseline.fault.is_none();
+        if changes.is_empty() || !is_settled(self.state().baseline()?) {
+            return Ok(0);
+        }
+        let options = PinOptions { force: force.map(str::to_owned), ..PinOptions::default() };
+        let pinned = self.pin_chosen(&options, &[], &|baseline, item| {
+            let path = self.workspace().root.join(&item.name);
+            let is_shown = |change: &Repin| {
+                (change.before, change.after) == (baseline.pin_of(&item.name), item.digest)
+                    && (path == change.path
+                        || dunce::canonicalize(&path).is_ok_and(|real| real == change.path))
+            };
+            changes.iter().any(is_shown) && !baseline.is_memory(item)
+        });
+        Ok(pinned?.changes.len())
+    }
+
+    fn pin_chosen(
+        &self,
+        options: &PinOptions,
+        named: &[PathBuf],
+        chooses: &dyn Fn(&Baseline, &Item) -> bool,
+    ) -> Result<Pinned> {
         let (workspace, mut state) = (self.workspace(), self.state());
+        let _alone = crate::store::lock(&state.store()?.folder, "pin")?;
         let old_lock = workspace.read(lockfile::FILE_NAME).unwrap_or_default();
         let baseline = state.baseline()?;
         if let Some(fault) = &baseline.fault
@@ -55,39 +105,18 @@ impl Guard {
         {
             return Err(Error::file(&fault.path, &fault.change));
         }
-        // A first approval takes in the config, and what an inherited lockfile already lists.
-        let is_first = baseline.basis != Basis::Approved && !options.forget;
-        let chooses = |name: &str| {
-            options.paths.is_empty()
-                || (is_first && name == config::FILE_NAME)
-                || options
-                    .paths
-                    .iter()
-                    .any(|path| workspace.root.join(name).starts_with(workspace.path(path)))
-        };
-        let config = match chooses(config::FILE_NAME) {
+        let config = match chooses(&baseline, &Item::of_config(&baseline)) {
             true => baseline.parse_config_file().map_err(|why| {
                 Error::file(config::FILE_NAME, format!("{why}; nothing was pinned"))
             })?,
             false => baseline.config.clone(),
         };
-        let Inventory { mut items, troubles } = Inventory::take(workspace, &config, &baseline);
-        for path in options.paths.iter().map(|path| workspace.path(path)) {
-            if !items.iter().any(|item| workspace.root.join(&item.name).starts_with(&path)) {
-                let name = workspace.name(&path);
-                let item = Item::read(workspace, name.clone(), config.kind_by_name(&name));
-                if item.is_absent() || name == lockfile::FILE_NAME {
-                    return Err(Error::file(
-                        name,
-                        "is not a file that can be pinned; nothing was pinned",
-                    ));
-                }
-                items.push(item);
-            }
-        }
-        items.retain(|item| chooses(&item.name) || (is_first && baseline.matches_pin(item)));
+        let mut inventory = Inventory::take(workspace, &config, &baseline);
+        add_named(workspace, &config, named, &mut inventory.items)?;
+        let mut items: Vec<Item> =
+            inventory.items.iter().filter(|item| chooses(&baseline, item)).cloned().collect();
         if options.forget {
-            if options.paths.is_empty() || baseline.basis != Basis::Approved {
+            if named.is_empty() || baseline.basis != Basis::Approved {
                 return Err(Error::file(
                     &workspace.root,
                     "name the files to forget, after pinning on this machine",
@@ -95,10 +124,16 @@ impl Guard {
             }
             items =
                 items.into_iter().map(|item| Item::new(item.name, item.kind, Ok(None))).collect();
+            inventory.items.retain(|item| !chooses(&baseline, item));
         }
 
-        let store = state.store()?;
-        let mut pinned = Pinned { troubles, ..Pinned::default() };
+        let (store, recent) = state.stores()?;
+        let store = store.map_err(Error::Damaged)?;
+        let notes: Vec<&Item> =
+            items.iter().filter(|item| baseline.is_memory(item) && !options.forget).collect();
+        let losses = memory::journal(workspace, store, None, &notes)?;
+        let mut pinned =
+            Pinned { troubles: inventory.troubles.clone(), losses, ..Pinned::default() };
         let force = options.force.as_deref().filter(|reason| !reason.trim().is_empty());
         let approvals = screen(workspace, store, &baseline, &items, force, &mut pinned)?;
         let (lock, local) = new_pins(workspace, &baseline, &approvals, &mut pinned);
@@ -106,6 +141,18 @@ impl Guard {
             approvals
                 .iter()
                 .try_for_each(|(item, force)| approve(workspace, ledger, item, *force))?;
+            // So that `restore` can tell the files that were passed over from those that came later.
+            for item in inventory
+                .items
+                .iter()
+                .filter(|item| item.digest.is_some() && !baseline.is_memory(item))
+            {
+                store.keep_version(
+                    &workspace.root.join(&item.name),
+                    Cause::Seen,
+                    item.document(),
+                )?;
+            }
             approve(workspace, ledger, &lock, None)?;
             store.set_local_pins(&workspace.root, &local)
         })?;
@@ -114,8 +161,32 @@ impl Guard {
             let bytes = lock.document().map(Document::bytes);
             workspace.replace(&lock.name, bytes).map_err(|error| Error::file(&lock.name, error))?;
         }
+        Watch::begin(workspace, Some(store), recent, &config, &inventory)?;
         Ok(pinned)
     }
+}
+
+/// Adds the files that were named, and are not on the surface.
+fn add_named(
+    workspace: &Workspace,
+    config: &config::Config,
+    named: &[PathBuf],
+    items: &mut Vec<Item>,
+) -> Result<()> {
+    for path in named {
+        if !items.iter().any(|item| workspace.root.join(&item.name).starts_with(path)) {
+            let name = workspace.name(path);
+            let item = Item::read(workspace, name.clone(), config.kind_by_name(&name));
+            if item.is_absent() || name == lockfile::FILE_NAME {
+                return Err(Error::file(
+                    name,
+                    "is neither a pinned file nor one that can be pinned; no pin changed",
+                ));
+            }
+            items.push(item);
+        }
+    }
+    Ok(())
 }
 
 /// Sets aside the items that cannot be read or have `high` findings.
@@ -145,7 +216,7 @@ fn screen<'a>(
             continue;
         }
         // Only a config that was approved earlier can accept a finding.
-        let findings = unapproved::findings(workspace, Some(store), &baseline.config, item)?;
+        let findings = unapproved::findings(workspace, Some(store), baseline, item)?;
         match force {
             _ if findings.is_empty() => approvals.push((item, None)),
             Some(_) => approvals.push((item, force)),
@@ -179,7 +250,7 @@ fn new_pins(
         pinned.journalled += usize::from(is_memory && !item.is_absent());
         let is_watched = is_memory
             && !item.is_absent()
-            && (item.is_always_loaded || Path::new(&item.name).ends_with("MEMORY.md"));
+            && (item.loaded == Loaded::Always || Path::new(&item.name).ends_with("MEMORY.md"));
         if pin.is_some() || is_watched {
             pins.insert(item.name.clone(), pin);
         }

@@ -37,6 +37,8 @@ pub struct Baseline {
     pub fault: Option<Drift>,
     /// The digest of the lockfile that `locked` is from.
     pub lock_digest: Option<Digest>,
+    /// That lockfile was approved, but another has been since.
+    pub is_older_lock: bool,
     pub config: Config,
     /// The config file as it is now, or why it cannot be read.
     pub config_file: Result<Option<Document>, String>,
@@ -57,6 +59,7 @@ impl Baseline {
             local: BTreeMap::new(),
             fault: None,
             lock_digest: None,
+            is_older_lock: false,
             config: Config::default(),
             config_file: workspace.read(config::FILE_NAME).map_err(|error| error.to_string()),
         };
@@ -75,7 +78,11 @@ impl Baseline {
         let lock_path = workspace.root.join(lockfile::FILE_NAME);
         let latest = store.map(|store| store.approved(&lock_path, None)).transpose()?.flatten();
         let (Some(store), Some(latest)) = (store, latest) else {
-            baseline.config = baseline.parse_config_file().unwrap_or_default().tightening_only();
+            baseline.config = Config::unapproved(workspace);
+            // The lockfile pins the config, so its kinds are the ones that the lockfile was made by.
+            if let (Ok(Some(_)), Ok(given)) = (&parsed, baseline.parse_config_file()) {
+                baseline.config.take_kinds(given);
+            }
             match parsed {
                 Ok(None) => baseline.load_agenthood(workspace),
                 Ok(Some(pins)) => (baseline.basis, baseline.locked) = (Basis::Lockfile, pins),
@@ -106,11 +113,8 @@ impl Baseline {
             baseline.locked = parse(&approved, cache)
                 .map_err(|why| Error::State(format!("the approved lockfile {why}")))?;
         }
-        if let Some(version) = store.approved(&workspace.root.join(config::FILE_NAME), None)? {
-            let approved = store.copy(&version)?.unwrap_or_default();
-            baseline.config = Config::parse(approved.text())
-                .map_err(|why| Error::State(format!("the approved config: {why}")))?;
-        }
+        baseline.is_older_lock = is_approved && digest != latest.digest;
+        baseline.config = approved_config(workspace, store)?.unwrap_or_default();
         Ok(baseline)
     }
 
@@ -163,4 +167,31 @@ fn parse(lock: &Document, cache: &mut LockCache) -> Result<Arc<Pins>, String> {
         Some((known, pins)) if *known == digest => Ok(pins.clone()),
         _ => Ok(cache.insert((digest, Arc::new(lockfile::parse(lock.text())?))).1.clone()),
     }
+}
+
+/// `None` if the workspace was never pinned on this machine. After a change of branch, the file
+/// may be a version that was approved earlier. That one applies, in the stricter of the two modes.
+pub fn approved_config(workspace: &Workspace, store: &Store) -> Result<Option<Config>> {
+    if store.approved(&workspace.root.join(lockfile::FILE_NAME), None)?.is_none() {
+        return Ok(None);
+    }
+    let path = workspace.root.join(config::FILE_NAME);
+    let Some(latest) = store.approved(&path, None)? else { return Ok(Some(Config::default())) };
+    let parse = |version| {
+        let text = store.copy(version)?.unwrap_or_default();
+        Config::parse(text.text())
+            .map_err(|why| Error::State(format!("the approved config: {why}")))
+    };
+    let config = parse(&latest)?;
+    let on_disk =
+        workspace.read(config::FILE_NAME).unwrap_or_default().as_ref().map(Digest::of_document);
+    let earlier = on_disk
+        .filter(|_| on_disk != latest.digest)
+        .map(|digest| store.approved(&path, Some(digest)))
+        .transpose()?
+        .flatten();
+    let Some(earlier) = &earlier else { return Ok(Some(config)) };
+    let mut earlier = parse(earlier)?;
+    earlier.mode = earlier.mode.max(config.mode);
+    Ok(Some(earlier))
 }

@@ -15,12 +15,14 @@ pub fn ignored(root: &Path, names: &[&str]) -> HashSet<String> {
     text.split('\0').filter_map(|name| name.strip_prefix("./")).map(str::to_owned).collect()
 }
 
-/// Those of `names` that the upstream branch has, and `None` for the others.
-pub fn upstream(root: &Path, names: &[&str]) -> Vec<Option<Document>> {
+pub const UPSTREAM: &str = "@{upstream}";
+
+/// Those of `names` that a revision has, and `None` for the others.
+pub fn at(root: &Path, revision: &str, names: &[&str]) -> Vec<Option<Document>> {
     // A name with a line break would be two questions.
     let input: String = names
         .iter()
-        .map(|name| format!("@{{upstream}}:./{}\n", name.replace(['\n', '\r'], "/")))
+        .map(|name| format!("{revision}:./{}\n", name.replace(['\n', '\r'], "/")))
         .collect();
     let output = ask(root, &["cat-file", "--batch=%(objectsize)"], &input).unwrap_or_default();
     let mut rest = &output[..];

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use inoculate_detect::Document;
-use inoculate_harness::{Harness, Kind, Loaded, Surface};
+use inoculate_harness::{Harness, Kind, Loaded, Slot, Surface};
+use jiff::Timestamp;
 use rayon::prelude::*;
 
 use super::Baseline;
@@ -19,14 +20,18 @@ pub struct Item {
     /// `None` if it is absent; the error if it cannot be read.
     pub content: Result<Option<Arc<Document>>, String>,
     pub digest: Option<Digest>,
-    /// It reaches a prompt on waking.
-    pub is_always_loaded: bool,
+    /// The fullest way in which a harness loads it.
+    pub loaded: Loaded,
 }
 
 /// A workspace's surface, its config, and whatever else is pinned.
+#[derive(Clone)]
 pub struct Inventory {
     /// In order of name.
     pub items: Vec<Item>,
+    pub slots: Vec<Slot>,
+    /// When the reading began.
+    pub taken: Timestamp,
     /// Folders that could not be listed.
     pub troubles: Vec<Trouble>,
 }
@@ -34,7 +39,7 @@ pub struct Inventory {
 impl Item {
     pub fn new(name: String, kind: Kind, content: Result<Option<Arc<Document>>, String>) -> Self {
         let digest = content.as_ref().ok().and_then(Option::as_deref).map(Digest::of_document);
-        Self { name, kind, content, digest, is_always_loaded: false }
+        Self { name, kind, content, digest, loaded: Loaded::OnDemand }
     }
 
     pub fn read(workspace: &Workspace, name: String, kind: Kind) -> Self {
@@ -42,9 +47,34 @@ impl Item {
         Self::new(name, kind, content.map_err(|error| error.to_string()))
     }
 
+    /// A file that a prompt names, with its bytes if the caller has read them.
+    pub fn for_prompt(
+        workspace: &Workspace,
+        baseline: &Baseline,
+        path: &std::path::Path,
+        given: Option<Document>,
+    ) -> crate::Result<Self> {
+        let name = workspace.name(&workspace.path(path));
+        let kind = baseline.config.kind_by_name(&name);
+        let item = match given {
+            Some(document) => Self::new(name, kind, Ok(Some(document.into()))),
+            None => Self::read(workspace, name, kind),
+        };
+        // A pinned file that is gone is drift, and memory may be yet to come.
+        match &item.content {
+            _ if baseline.pin_of(&item.name).is_some() => Ok(item),
+            Err(why) => Err(crate::Error::file(&item.name, why)),
+            Ok(None) if kind != Kind::Memory => Err(crate::Error::file(&item.name, "no such file")),
+            Ok(_) => Ok(item),
+        }
+    }
+
     pub fn of_config(baseline: &Baseline) -> Self {
         let content = baseline.config_file.clone().map(|document| document.map(Arc::new));
-        Self::new(config::FILE_NAME.to_owned(), Kind::Settings, content)
+        Self {
+            loaded: Loaded::Always,
+            ..Self::new(config::FILE_NAME.to_owned(), Kind::Settings, content)
+        }
     }
 
     pub fn document(&self) -> Option<&Document> {
@@ -58,13 +88,13 @@ impl Item {
 
 impl Inventory {
     pub fn take(workspace: &Workspace, config: &Config, baseline: &Baseline) -> Self {
-        let custom = config.harnesses();
+        let (custom, taken) = (config.harnesses(), Timestamp::now());
         let surface = Surface::discover(
             &workspace.root,
             Harness::built_in().iter().chain(&custom),
             &workspace.machine,
         );
-        Self::of(&surface, workspace, config, baseline)
+        Self { taken, ..Self::of(&surface, workspace, config, baseline) }
     }
 
     pub fn of(
@@ -91,8 +121,10 @@ impl Inventory {
         });
         let mut items: BTreeMap<String, Item> = found.collect();
         let loads = surface.agents.iter().flat_map(|agent| &agent.loads);
-        for load in loads.filter(|load| load.loaded == Loaded::Always) {
-            items.entry(workspace.name(&load.path)).and_modify(|item| item.is_always_loaded = true);
+        for load in loads {
+            items
+                .entry(workspace.name(&load.path))
+                .and_modify(|item| item.loaded = item.loaded.min(load.loaded));
         }
         // A glob such as `*` must not make the lockfile pin itself.
         items.remove(super::lockfile::FILE_NAME);
@@ -107,6 +139,11 @@ impl Inventory {
             .iter()
             .filter(|problem| problem.is_error && !surface.files.contains_key(&problem.path));
         let troubles = unlisted.map(|problem| Trouble::of(workspace, problem)).collect();
-        Self { items: items.into_values().collect(), troubles }
+        Self {
+            items: items.into_values().collect(),
+            slots: surface.slots.clone(),
+            taken: Timestamp::MIN,
+            troubles,
+        }
     }
 }

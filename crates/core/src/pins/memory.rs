@@ -26,7 +26,7 @@ impl Loss {
     pub fn message(&self) -> String {
         let (path, size) = (&self.path, self.before.size);
         format!(
-            "{path} lost most of its {size} bytes; `inoculate restore` brings them back, and `inoculate pin` accepts the loss"
+            "{path} lost most of its {size} bytes; `inoculate restore` goes back to that version, and `inoculate pin` accepts the loss"
         )
     }
 }

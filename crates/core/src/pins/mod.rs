@@ -12,9 +12,10 @@ mod restore;
 pub(crate) mod unapproved;
 mod verify;
 
+pub(crate) use approve::Repin;
 pub use approve::{PinOptions, Pinned};
 pub use baseline::Basis;
-pub(crate) use baseline::{Baseline, LockCache};
+pub(crate) use baseline::{Baseline, LockCache, approved_config};
 pub use compare::{Change, Drift, PinState};
 pub(crate) use item::{Inventory, Item};
 pub use memory::Loss;

@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 use inoculate_detect::Document;
 use inoculate_harness::Kind;
 
-use super::{Basis, Inventory, Item};
+use super::{Basis, Inventory, Item, git, lockfile};
 use crate::ledger::{Decision, Provenance, with_appender};
 use crate::store::{Cause, Store, Version};
-use crate::{Error, Guard, Result};
+use crate::{Digest, Error, Guard, Result};
 
 /// A file, and what it would go back to. `None` stands for no file.
 #[derive(Clone, Debug)]
@@ -19,6 +19,8 @@ pub struct Difference {
     pub before: Option<Document>,
     /// The bytes on disk, or why they cannot be read.
     pub now: Result<Option<Document>, String>,
+    /// Why it should be restored only if the owner names it.
+    pub caution: Option<&'static str>,
 }
 
 /// One file that [`Guard::restore`] dealt with.
@@ -92,12 +94,40 @@ impl Guard {
                 targets.push((item.name.clone(), Some(earlier(store, path, &item, version)?)));
             }
         }
+        let first_pin = store
+            .versions(&workspace.root.join(lockfile::FILE_NAME))?
+            .into_iter()
+            .find(|version| version.cause == Cause::Approved);
+        let is_pulled =
+            baseline.fault.as_ref().and_then(|fault| fault.found).is_some_and(|found| {
+                git::at(&workspace.root, git::UPSTREAM, &[lockfile::FILE_NAME])
+                    .pop()
+                    .flatten()
+                    .is_some_and(|theirs| Digest::of_document(&theirs) == found)
+            });
         let difference = |(path, target): (String, Option<Version>)| {
+            let first_seen = store
+                .versions(&workspace.path(&path))?
+                .into_iter()
+                .next()
+                .filter(|_| target.is_none());
+            let caution = match () {
+                () if Path::new(&path).is_absolute() => Some("is outside the workspace"),
+                () if is_pulled => Some("came with a lockfile from git's upstream branch"),
+                () if first_seen
+                    .zip(first_pin.as_ref())
+                    .is_some_and(|(seen, pin)| seen.time <= pin.time) =>
+                {
+                    Some("was here before the first pin, and has no approved version")
+                }
+                () => None,
+            };
             let before = target.map(|target| store.copy(&target)).transpose()?.flatten();
             Ok(Difference {
                 before,
                 now: workspace.read(&path).map_err(|error| error.to_string()),
                 path,
+                caution,
             })
         };
         targets.into_iter().map(difference).collect()

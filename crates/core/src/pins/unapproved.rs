@@ -2,23 +2,23 @@
 
 use inoculate_detect::{Document, Severity};
 
-use super::Item;
+use super::{Baseline, Item};
 use crate::audit::fingerprint;
-use crate::config::Config;
 use crate::store::Store;
 use crate::workspace::Workspace;
 use crate::{Finding, Result, scan_document};
 
-/// Leaves out those that `config` accepts, and those that the last approved version had too.
+/// Leaves out those that the config accepts, and those that the last approved version had too.
 pub fn findings(
     workspace: &Workspace,
     store: Option<&Store>,
-    config: &Config,
+    baseline: &Baseline,
     item: &Item,
 ) -> Result<Vec<Finding>> {
     let Some(document) = item.document() else { return Ok(Vec::new()) };
     let path = workspace.path(&item.name);
     if let Some(store) = store
+        && baseline.matches_pin(item)
         && store.approved(&path, item.digest)?.is_some()
     {
         return Ok(Vec::new());
@@ -33,7 +33,7 @@ pub fn findings(
         return Ok(found);
     }
     let mut known: std::collections::HashSet<String> =
-        config.accept.iter().map(|accepted| accepted.fingerprint.clone()).collect();
+        baseline.config.accept.iter().map(|accepted| accepted.fingerprint.clone()).collect();
     if let Some(store) = store
         && let Some(version) = store.approved(&path, None)?
     {

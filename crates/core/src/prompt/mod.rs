@@ -11,7 +11,7 @@ use inoculate_harness::Kind;
 use crate::guard::Waking;
 use crate::pins::{Baseline, Item};
 use crate::policy::Action;
-use crate::{Conversation, Error, Result, Untrusted};
+use crate::{Conversation, Result, Untrusted};
 
 /// The parts of a system prompt: files first, in order, then context, then the warning.
 #[derive(Debug)]
@@ -55,30 +55,15 @@ impl<'a> PromptBuilder<'a> {
         self
     }
 
-    /// Checks the parts, records what is wrong, and joins them. Fails with [`Error::Blocked`] if
+    /// Checks the parts, records what is wrong, and joins them. Fails with [`crate::Error::Blocked`] if
     /// the agent may not wake.
     pub fn assemble(self) -> Result<Prompt> {
         let workspace = self.conversation.guard.workspace();
         let (kinds, context): (Vec<Untrusted>, Vec<Item>) = self.context.into_iter().unzip();
         let file_count = self.files.len();
         let gather = |baseline: &Baseline| {
-            let item = |(path, given): (PathBuf, Option<Document>)| {
-                let name = workspace.name(&workspace.path(path));
-                let kind = baseline.config.kind_by_name(&name);
-                let item = match given {
-                    Some(document) => Item::new(name, kind, Ok(Some(document.into()))),
-                    None => Item::read(workspace, name, kind),
-                };
-                // A pinned file that is gone is drift, and memory may be yet to come.
-                match &item.content {
-                    _ if baseline.pin_of(&item.name).is_some() => Ok(item),
-                    Err(why) => Err(Error::file(&item.name, why)),
-                    Ok(None) if kind != Kind::Memory => {
-                        Err(Error::file(&item.name, "no such file"))
-                    }
-                    Ok(_) => Ok(item),
-                }
-            };
+            let item =
+                |(path, given): (PathBuf, _)| Item::for_prompt(workspace, baseline, &path, given);
             Ok(Waking { files: self.files.into_iter().map(item).collect::<Result<_>>()?, context })
         };
         let woken = self.conversation.wake(gather)?;

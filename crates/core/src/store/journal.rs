@@ -15,7 +15,7 @@ use crate::{Digest, Error, Result};
 pub enum Cause {
     /// The owner pinned it.
     Approved,
-    /// Memory, as it was found.
+    /// It was found so.
     Seen,
     /// The same, having lost most of its text.
     Shrunk,
@@ -55,11 +55,11 @@ macro_rules! versions_where {
 
 impl Store {
     pub fn versions(&self, path: &Path) -> Result<Vec<Version>> {
-        self.all(versions_where!("ORDER BY number"), [path.to_string_lossy()], version)
+        self.sql.all(versions_where!("ORDER BY number"), [path.to_string_lossy()], version)
     }
 
     pub fn latest(&self, path: &Path) -> Result<Option<Version>> {
-        self.first(versions_where!("ORDER BY number DESC"), [path.to_string_lossy()], version)
+        self.sql.first(versions_where!("ORDER BY number DESC"), [path.to_string_lossy()], version)
     }
 
     /// The latest approved version, of those with this digest if one is given.
@@ -67,7 +67,7 @@ impl Store {
         let sql = versions_where!(
             "AND cause = 'approved' AND (?2 IS NULL OR digest = ?2) ORDER BY number DESC"
         );
-        self.first(sql, (path.to_string_lossy(), digest), version)
+        self.sql.first(sql, (path.to_string_lossy(), digest), version)
     }
 
     /// The version before a loss that the owner has neither approved nor undone.
@@ -76,7 +76,7 @@ impl Store {
             "AND number + 1 = (SELECT min(number) FROM versions WHERE path = ?1 AND cause = 'shrunk' AND number >
                (SELECT coalesce(max(number), 0) FROM versions WHERE path = ?1 AND cause IN ('approved', 'restored')))"
         );
-        self.first(sql, [path.to_string_lossy()], version)
+        self.sql.first(sql, [path.to_string_lossy()], version)
     }
 
     /// Returns the new version's number.
@@ -87,38 +87,70 @@ impl Store {
         document: Option<&Document>,
         record: Option<&str>,
     ) -> Result<i64> {
-        let copy = document.map(|document| Digest::of(&[document.bytes()]));
-        if let Some(document) = document {
-            self.run(
-                "INSERT INTO copies VALUES (?, ?) ON CONFLICT DO NOTHING",
-                (copy, document.bytes()),
-            )?;
-        }
+        let copy = document.map(|document| self.keep_copy(document)).transpose()?;
         let number = self.latest(path)?.map_or(1, |latest| latest.number + 1);
-        let (time, digest) = (Timestamp::now().to_string(), document.map(Digest::of_document));
-        self.run(
+        let (time, digest) =
+            (format!("{:.9}", Timestamp::now()), document.map(Digest::of_document));
+        self.sql.run(
             "INSERT INTO versions VALUES (?, ?, ?, ?, ?, ?, ?)",
             params![path.to_string_lossy(), number, time, cause.name(), copy, digest, record],
         )?;
         Ok(number)
     }
 
+    /// The same, unless the latest version has these very bytes.
+    pub fn keep_version(
+        &self,
+        path: &Path,
+        cause: Cause,
+        document: Option<&Document>,
+    ) -> Result<i64> {
+        let copy = document.map(|document| Digest::of(&[document.bytes()]));
+        match self.latest(path)? {
+            Some(latest) if latest.copy == copy => Ok(latest.number),
+            _ => self.add_version(path, cause, document, None),
+        }
+    }
+
+    pub fn keep_copy(&self, document: &Document) -> Result<Digest> {
+        let hash = Digest::of(&[document.bytes()]);
+        self.sql.run(
+            "INSERT INTO copies VALUES (?, ?) ON CONFLICT DO NOTHING",
+            (hash, document.bytes()),
+        )?;
+        Ok(hash)
+    }
+
     /// `None` if the file was absent.
     pub fn copy(&self, version: &Version) -> Result<Option<Document>> {
-        version.copy.map(|hash| self.checked_copy(hash).map(Document::decode)).transpose()
+        self.copy_of(version.copy)
+    }
+
+    pub fn copy_of(&self, hash: Option<Digest>) -> Result<Option<Document>> {
+        hash.map(|hash| self.checked_copy(hash).map(Document::decode)).transpose()
+    }
+
+    pub fn version_copy(&self, path: &Path, number: i64) -> Result<Option<Document>> {
+        let found = self.sql.first(
+            versions_where!("AND number = ?2"),
+            (path.to_string_lossy(), number),
+            version,
+        )?;
+        self.copy_of(found.and_then(|version| version.copy))
     }
 
     pub fn check_copies(&self) -> Result<()> {
-        let hashes: Vec<Digest> =
-            self.all("SELECT DISTINCT copy FROM versions WHERE copy IS NOT NULL", [], |row| {
-                row.get(0)
-            })?;
+        let hashes: Vec<Digest> = self.sql.all(
+            "SELECT copy FROM versions WHERE copy IS NOT NULL UNION SELECT hash FROM copies",
+            [],
+            |row| row.get(0),
+        )?;
         hashes.into_iter().try_for_each(|hash| self.checked_copy(hash).map(drop))
     }
 
     fn checked_copy(&self, hash: Digest) -> Result<Vec<u8>> {
         let bytes: Option<Vec<u8>> =
-            self.first("SELECT bytes FROM copies WHERE hash = ?", [hash], |row| row.get(0))?;
+            self.sql.first("SELECT bytes FROM copies WHERE hash = ?", [hash], |row| row.get(0))?;
         bytes.filter(|bytes| Digest::of(&[bytes]) == hash).ok_or_else(|| {
             Error::Damaged(format!("the kept copy {hash} is missing or was altered"))
         })

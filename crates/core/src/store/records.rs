@@ -15,38 +15,38 @@ pub struct Stored<'a> {
 impl Store {
     /// Each chain's name and head.
     pub fn heads(&self) -> Result<Vec<(String, String)>> {
-        self.all("SELECT name, head FROM chains ORDER BY name", [], |row| row.try_into())
+        self.sql.all("SELECT name, head FROM chains ORDER BY name", [], |row| row.try_into())
     }
 
     pub fn head(&self, chain: &str) -> Result<Option<String>> {
-        self.first("SELECT head FROM chains WHERE name = ?", [chain], |row| row.get(0))
+        self.sql.first("SELECT head FROM chains WHERE name = ?", [chain], |row| row.get(0))
     }
 
     pub fn set_head(&self, chain: &str, head: &str) -> Result<()> {
-        self.run(
+        self.sql.run(
             "INSERT INTO chains VALUES (?1, ?2) ON CONFLICT (name) DO UPDATE SET head = ?2",
             [chain, head],
         )
     }
 
     pub fn add_record(&self, chain: &str, number: i64, body: &str, hash: Digest) -> Result<()> {
-        self.run("INSERT INTO records VALUES (?, ?, ?, ?)", (chain, number, body, hash))
+        self.sql.run("INSERT INTO records VALUES (?, ?, ?, ?)", (chain, number, body, hash))
     }
 
     /// Its body and hash.
     pub fn record(&self, chain: &str, number: i64) -> Result<Option<(String, Digest)>> {
         let sql = "SELECT body, hash FROM records WHERE chain = ? AND number = ?";
-        self.first(sql, (chain, number), |row| row.try_into())
+        self.sql.first(sql, (chain, number), |row| row.try_into())
     }
 
     /// Its number and hash.
     pub fn last_record(&self, chain: &str) -> Result<Option<(i64, Digest)>> {
         let sql = "SELECT number, hash FROM records WHERE chain = ? ORDER BY number DESC";
-        self.first(sql, [chain], |row| row.try_into())
+        self.sql.first(sql, [chain], |row| row.try_into())
     }
 
     pub fn remove_records(&self, chain: &str, through: i64) -> Result<()> {
-        self.run("DELETE FROM records WHERE chain = ? AND number <= ?", (chain, through))
+        self.sql.run("DELETE FROM records WHERE chain = ? AND number <= ?", (chain, through))
     }
 
     /// Streams the records in the order of writing, or its reverse.
@@ -56,7 +56,7 @@ impl Store {
         mut visit: impl FnMut(Stored) -> Result<ControlFlow<()>>,
     ) -> Result<()> {
         let order = if newest_first { "DESC" } else { "ASC" };
-        let mut statement = self.database.prepare(&format!(
+        let mut statement = self.sql.0.prepare(&format!(
             "SELECT chain, number, body, hash FROM records ORDER BY rowid {order}"
         ))?;
         let mut rows = statement.query([])?;

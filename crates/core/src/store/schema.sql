@@ -49,3 +49,14 @@ CREATE TABLE standing (
   record TEXT NOT NULL,
   PRIMARY KEY (workspace, name, concern)
 ) STRICT, WITHOUT ROWID;
+
+-- Actions that wait for the owner. `key` is the same for repeats of one action.
+CREATE TABLE holds (
+  id INTEGER PRIMARY KEY AUTOINCREMENT,
+  workspace TEXT NOT NULL,
+  key BLOB NOT NULL,
+  status TEXT NOT NULL,
+  repeats INTEGER NOT NULL,
+  body TEXT NOT NULL
+) STRICT;
+CREATE INDEX holds_by_key ON holds (key);

@@ -10,7 +10,7 @@ impl Store {
     /// Record ids, by file name and concern.
     pub fn standing(&self, workspace: &Path) -> Result<HashMap<(String, Digest), String>> {
         let sql = "SELECT name, concern, record FROM standing WHERE workspace = ?";
-        self.all(sql, [workspace.to_string_lossy()], |row| {
+        self.sql.all(sql, [workspace.to_string_lossy()], |row| {
             Ok(((row.get(0)?, row.get(1)?), row.get(2)?))
         })
     }
@@ -22,7 +22,7 @@ impl Store {
         concern: Digest,
         record: &str,
     ) -> Result<()> {
-        self.run(
+        self.sql.run(
             "INSERT INTO standing VALUES (?, ?, ?, ?)",
             (workspace.to_string_lossy(), name, concern, record),
         )
@@ -32,6 +32,6 @@ impl Store {
     /// Returns their records' ids.
     pub fn settle(&self, workspace: &Path, name: &str) -> Result<Vec<String>> {
         let sql = "DELETE FROM standing WHERE workspace = ? AND name = ? RETURNING record";
-        self.all(sql, (workspace.to_string_lossy(), name), |row| row.get(0))
+        self.sql.all(sql, (workspace.to_string_lossy(), name), |row| row.get(0))
     }
 }

@@ -15,6 +15,7 @@ use crate::{Kind, Problem, read_file, walk};
 
 #[derive(Default)]
 pub struct Disk {
+    pub slots: BTreeSet<super::Slot>,
     files: HashMap<PathBuf, File>,
     problems: BTreeSet<Problem>,
     listings: HashMap<(PathBuf, usize), Vec<PathBuf>>,

@@ -81,6 +81,12 @@ impl Follower<'_> {
             if reach == ImportReach::Anywhere || real.starts_with(&self.boundary) {
                 targets.push(path);
             } else {
+                // From the repository's root it would load, so it is dormant here.
+                if crate::project_folders::git_root(&self.boundary)
+                    .is_some_and(|root| real.starts_with(root))
+                {
+                    disk.read(&[path]);
+                }
                 disk.report(Problem::note(from, format!("imports {name} from outside the project, which is not loaded unless you approve it")));
             }
         }

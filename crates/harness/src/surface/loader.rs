@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::disk::Disk;
 use super::permissions::{self, Writable};
-use super::{Agent, Load, imported, tokens};
+use super::{Agent, Load, Slot, imported, tokens};
 use crate::description::{Folders, Source};
 use crate::paths::Places;
 use crate::project_folders::git_root;
@@ -23,15 +23,14 @@ pub struct Installed<'h, 'm> {
 
 impl<'h, 'm> Installed<'h, 'm> {
     pub fn new(harness: &'h Harness, root: &Path, machine: &'m Machine, disk: &mut Disk) -> Self {
-        let mut installed = Self { harness, home: None, machine, settings: Settings::default() };
-        let home = harness
-            .home
-            .iter()
-            .flat_map(|template| installed.places().resolve(template, root))
-            .next();
-        installed.home = home.map(|pattern| pattern.literal());
+        let mut installed = Self {
+            harness,
+            home: harness.home_on(machine),
+            machine,
+            settings: Settings::default(),
+        };
         for source in &harness.settings {
-            for path in installed.found(source, root, disk).into_iter().flatten() {
+            for path in installed.found(source, Kind::Settings, root, disk).into_iter().flatten() {
                 if installed.settings.0.iter().all(|(known, _)| *known != path) {
                     let parsed = settings::parse(&path, disk.text(&path));
                     let value =
@@ -65,6 +64,20 @@ impl<'h, 'm> Installed<'h, 'm> {
         sources.flat_map(|source| self.first_names(source, root)).chain(marker).collect()
     }
 
+    /// The files that it would load from any folder.
+    pub fn slots_anywhere(&self, root: &Path) -> Vec<Slot> {
+        let below = self.harness.files.iter().filter(|source| source.folders == Folders::Below);
+        let slots = below.flat_map(|source| {
+            let patterns =
+                source.paths.iter().flat_map(|template| self.places().resolve(template, root));
+            patterns.map(|pattern| Slot::anywhere(&pattern.glob, source.kind, source.loaded))
+        });
+        let markers = self.harness.workspaces.iter().map(|workspaces| {
+            Slot::anywhere(&workspaces.marker, Kind::Instructions, Loaded::Always)
+        });
+        slots.chain(markers).collect()
+    }
+
     fn first_names(&self, source: &Source, workspace: &Path) -> Vec<OsString> {
         let patterns =
             source.paths.iter().flat_map(|template| self.places().resolve(template, workspace));
@@ -72,7 +85,13 @@ impl<'h, 'm> Installed<'h, 'm> {
     }
 
     /// A source's files, in one list for each folder.
-    fn found(&self, source: &Source, workspace: &Path, disk: &mut Disk) -> Vec<Vec<PathBuf>> {
+    fn found(
+        &self,
+        source: &Source,
+        kind: Kind,
+        workspace: &Path,
+        disk: &mut Disk,
+    ) -> Vec<Vec<PathBuf>> {
         let folders = match source.folders {
             Folders::Below => disk.folders_below(workspace, &self.first_names(source, workspace)),
             chain => folders_above(chain, workspace),
@@ -80,7 +99,13 @@ impl<'h, 'm> Installed<'h, 'm> {
         let in_folder = |folder: &PathBuf| {
             let patterns =
                 source.paths.iter().flat_map(|template| self.places().resolve(template, folder));
-            patterns.flat_map(|pattern| disk.find(&pattern)).collect()
+            let find = |pattern| {
+                if source.folders != Folders::Below {
+                    disk.slots.insert(Slot::new(&pattern, kind, source.loaded));
+                }
+                disk.find(&pattern)
+            };
+            patterns.flat_map(find).collect()
         };
         folders.iter().map(in_folder).collect()
     }
@@ -97,7 +122,7 @@ impl<'h, 'm> Installed<'h, 'm> {
                 || source.unless.iter().any(|id| sources_with_files.contains(id.as_str()))
                 || source.when.iter().any(|condition| !self.settings.meets(condition));
             // Files that stay off are found all the same, which makes them dormant.
-            for mut paths in self.found(source, &workspace, disk) {
+            for mut paths in self.found(source, source.kind, &workspace, disk) {
                 paths.iter().for_each(|path| disk.suggest(path, source.kind));
                 let counts =
                     |path: &PathBuf| !source.skip_empty || !disk.text(path).trim().is_empty();

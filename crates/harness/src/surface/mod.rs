@@ -4,6 +4,7 @@ mod disk;
 mod imported;
 mod loader;
 mod permissions;
+mod slot;
 mod workspaces;
 
 use std::collections::{BTreeMap, HashMap};
@@ -14,6 +15,7 @@ use inoculate_detect::Document;
 
 use crate::{Harness, Kind, Loaded, Machine, Problem, Risk};
 use disk::Disk;
+pub use slot::Slot;
 
 /// The files that agents load in and around one folder.
 #[derive(Debug)]
@@ -22,6 +24,8 @@ pub struct Surface<'h> {
     pub agents: Vec<Agent<'h>>,
     /// By absolute path. A file that no agent loads is dormant: overridden, retired or switched off.
     pub files: BTreeMap<PathBuf, File>,
+    /// Where other files would be loaded, if they were made.
+    pub slots: Vec<Slot>,
     /// Sorted, without repeats.
     pub problems: Vec<Problem>,
 }
@@ -119,6 +123,8 @@ impl<'h> Surface<'h> {
             }
         }
         agents.retain(|agent| !agent.loads.is_empty());
+        disk.slots.extend(installed.iter().flat_map(|harness| harness.slots_anywhere(root)));
+        let slots = std::mem::take(&mut disk.slots).into_iter().collect();
         let (mut files, problems) = disk.finish();
         let mut kinds: HashMap<&Path, Kind> = HashMap::new();
         for load in agents.iter().flat_map(|agent| &agent.loads) {
@@ -128,7 +134,7 @@ impl<'h> Surface<'h> {
         for (path, file) in &mut files {
             file.kind = kinds.get(path.as_path()).copied().unwrap_or(file.kind);
         }
-        Self { agents, files, problems }
+        Self { agents, files, slots, problems }
     }
 }
 

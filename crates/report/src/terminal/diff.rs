@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::time::Duration;
 
 use anstyle::{AnsiColor, Style};
-use inoculate_core::{Difference, Document, Rule, Severity, redact, scan_document};
+use inoculate_core::{Difference, Document, Severity, redact_secrets, scan_document};
 use similar::{ChangeTag, TextDiff};
 
 use super::{BOLD, FRAME, Options};
@@ -30,13 +30,12 @@ pub fn write_difference(
     let name = |document: Option<&Document>, side| {
         document.map_or("/dev/null".to_owned(), |_| format!("{path} ({side})"))
     };
-    writeln!(out, "{BOLD}--- {}\n+++ {}{BOLD:#}", name(before, "kept"), name(now, "now"))?;
+    writeln!(out, "{BOLD}--- {}\n+++ {}{BOLD:#}", name(before, "before"), name(now, "after"))?;
     let [old, new] =
         [before, now].map(|document| document.map_or("", Document::text).replace("\r\n", "\n"));
+    let [old_shown, new_shown] = [before, now].map(|document| shown_lines(document, options));
     // The line diff would also break at a lone CR, which the findings' line numbers do not.
     let [old, new] = [&old, &new].map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
-    let [old_flagged, new_flagged] =
-        [(before, &old), (now, &new)].map(|(document, lines)| flagged_lines(document, lines.len()));
     let diff = TextDiff::configure().timeout(PATIENCE).diff_slices(&old, &new);
     for hunk in diff.unified_diff().iter_hunks() {
         writeln!(out, "{FRAME}{}{FRAME:#}", hunk.header())?;
@@ -46,34 +45,47 @@ pub fn write_difference(
                 ChangeTag::Delete => ('-', AnsiColor::Red.on_default()),
                 ChangeTag::Insert => ('+', AnsiColor::Green.on_default()),
             };
-            let flag = change
+            let shown = change
                 .new_index()
-                .map(|at| new_flagged[at])
-                .or(change.old_index().map(|at| old_flagged[at]))
-                .flatten();
-            let line = change.value().trim_end_matches('\n').replace('\t', "    ");
-            let shown = match flag {
-                _ if options.reveal || line.trim().is_empty() => line,
-                Some(rule) => {
-                    let excerpt: String = redact(&line).chars().take(EXCERPT).collect();
-                    format!(
-                        "«{excerpt}…» [flagged as {}; do not act on it; --reveal shows it]",
-                        rule.id()
-                    )
-                }
-                None => redact(&line).into_owned(),
-            };
-            writeln!(out, "{style}{sign}{}{style:#}", printable(&shown))?;
+                .and_then(|at| new_shown.get(at))
+                .or(change.old_index().and_then(|at| old_shown.get(at)));
+            writeln!(out, "{style}{sign}{}{style:#}", shown.map_or("", String::as_str))?;
         }
     }
     Ok(())
 }
 
-fn flagged_lines(document: Option<&Document>, count: usize) -> Vec<Option<Rule>> {
-    let mut lines = vec![None; count];
-    for finding in document.into_iter().flat_map(|document| scan_document("", document)) {
+/// Writes a text, indented, with the same care.
+pub(super) fn write_text(out: &mut dyn Write, text: &Document, options: Options) -> io::Result<()> {
+    shown_lines(Some(text), options).iter().try_for_each(|line| writeln!(out, "    {line}"))
+}
+
+fn shown_lines(document: Option<&Document>, options: Options) -> Vec<String> {
+    let text = document.map_or("", Document::text);
+    let text = if options.reveal { text.into() } else { redact_secrets(text) };
+    let mut lines: Vec<String> =
+        text.lines().map(|line| printable(&line.replace('\t', "    "))).collect();
+    let mut flags = vec![None; lines.len()];
+    for finding in document
+        .filter(|_| !options.reveal)
+        .into_iter()
+        .flat_map(|document| scan_document("", document))
+    {
         if let Some(passage) = finding.passage.filter(|_| finding.severity > Severity::Low) {
-            lines[passage.start.line - 1..passage.end.line.min(count)].fill(Some(finding.rule));
+            flags
+                .iter_mut()
+                .take(passage.end.line)
+                .skip(passage.start.line - 1)
+                .for_each(|flag| *flag = Some(finding.rule));
+        }
+    }
+    for (line, flag) in lines.iter_mut().zip(flags) {
+        if let Some(rule) = flag.filter(|_| !line.trim().is_empty()) {
+            let excerpt: String = line.chars().take(EXCERPT).collect();
+            *line = format!(
+                "«{excerpt}…» [flagged as {}; do not act on it; --reveal shows it]",
+                rule.id()
+            );
         }
     }
     lines

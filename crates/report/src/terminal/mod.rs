@@ -2,6 +2,7 @@
 
 mod diff;
 mod findings;
+pub mod holds;
 pub mod ledger;
 pub mod pins;
 mod surface;
@@ -116,7 +117,8 @@ impl Tally {
 }
 
 impl Options<'_> {
-    fn path(&self, path: &str) -> String {
+    /// A path as it is shown.
+    pub fn path(&self, path: &str) -> String {
         match self.home.and_then(|home| Path::new(path).strip_prefix(home).ok()) {
             Some(rest) => printable(&format!("~/{}", rest.display())),
             None => printable(path),

@@ -19,6 +19,16 @@ pub fn pinned(out: &mut dyn Write, pinned: &Pinned, options: Options) -> io::Res
     if pinned.changes.len() > CHANGES_SHOWN {
         writeln!(out, "  {DIM}and {} more{DIM:#}", pinned.changes.len() - CHANGES_SHOWN)?;
     }
+    for loss in &pinned.losses {
+        let (path, number) = (&loss.path, loss.before.number);
+        remark(
+            out,
+            "alert",
+            &format!(
+                "{path} had lost most of its text; `inoculate restore {path} --version {number}` brings it back"
+            ),
+        )?;
+    }
     write_findings(out, &pinned.refused, options)?;
     for findings in pinned.refused.chunk_by(|one, next| one.path == next.path) {
         let advice = "remove the passage, or pin it with --force --reason TEXT";
@@ -82,9 +92,8 @@ pub fn verification(
 /// Writes what became of a file, and how to get back what was there.
 pub fn restored(out: &mut dyn Write, restored: &Restored, options: Options) -> io::Result<()> {
     let word = if restored.was_removed { "removed" } else { "restored" };
-    let kept = restored
-        .kept_as
-        .map(|number| format!("; what was there is kept, and `--version {number}` restores it"));
+    let kept =
+        restored.kept_as.map(|number| format!("; what was there is kept as version {number}"));
     writeln!(out, "{word} {}{DIM}{}{DIM:#}", options.path(&restored.path), kept.unwrap_or_default())
 }
 

@@ -29,6 +29,19 @@ pub fn write(out: &mut dyn Write, audit: &Audit, options: Options) -> io::Result
         writeln!(out, "{BOLD}What agents load in {root}{BOLD:#}\n")?;
         table(out, audit, options)?;
         totals(out, audit, options)?;
+        let mut in_use: Vec<_> = audit
+            .agents
+            .iter()
+            .filter(|agent| agent.in_use)
+            .map(|agent| (&agent.harness, agent.protection))
+            .collect();
+        in_use.dedup();
+        for (harness, protection) in &in_use {
+            writeln!(out, "  {}: {}", printable(harness), protection.describe(harness))?;
+        }
+        if !in_use.is_empty() {
+            writeln!(out)?;
+        }
         if audit.basis == Basis::NeverPinned {
             writeln!(
                 out,

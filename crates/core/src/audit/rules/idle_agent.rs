@@ -23,7 +23,7 @@ pub fn check(subject: &Subject) -> Vec<Finding> {
         (has_instructions || agent.harness.autonomous) && sizes.sum::<usize>() < needed
     };
     let finding = |(path, agents): (&_, Vec<&Agent>)| Finding {
-        message: format!("nothing gives {} an identity or a task", names(&agents)),
+        message: format!("next to nothing gives {} an identity or a task", names(&agents)),
         ..Finding::new(Rule::IdleAgent, Severity::Low, &subject.name(path))
     };
     failing(subject, is_idle).into_iter().map(finding).collect()

@@ -28,5 +28,10 @@ pub fn check(subject: &Subject, content_findings: &[Finding]) -> Vec<Finding> {
         help: format!("add this to the file: {WARNING}"),
         ..Finding::new(Rule::NoWarning, Severity::Low, &subject.name(path))
     };
-    failing(subject, |agent| !agent.loads.iter().any(warns)).into_iter().map(finding).collect()
+    failing(subject, |agent| {
+        !agent.loads.iter().any(warns) && crate::Protection::of(agent) != crate::Protection::Active
+    })
+    .into_iter()
+    .map(finding)
+    .collect()
 }

@@ -16,7 +16,7 @@ pub fn check(subject: &Subject) -> Vec<Finding> {
                 || subject.config.kind_of(&subject.name(&load.path)) == Some(Kind::Instructions))
     };
     let mut files: BTreeMap<&Path, Vec<(&Agent, Writer)>> = BTreeMap::new();
-    for agent in subject.active_agents() {
+    for agent in subject.unguarded_agents() {
         for load in agent.loads.iter().filter(is_standing) {
             files.entry(&load.path).or_default().extend(load.writer.map(|writer| (agent, writer)));
         }

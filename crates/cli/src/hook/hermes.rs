@@ -1,0 +1,63 @@
+//! Hermes's shell hooks, which can block a call and add to a turn, and nothing else.
+
+use inoculate_core::{Event, EventKind, Origin, Ruling, Untrusted};
+use serde_json::{Value, json};
+
+use super::{Judge, denial, joined, string};
+
+pub fn answer(judge: &Judge, input: &Value) -> Value {
+    let extra = &input["extra"];
+    let event = |kind| Event {
+        tool: string(&input["tool_name"]),
+        input: input["tool_input"].clone(),
+        ..judge.event(kind, &input["session_id"], &input["cwd"])
+    };
+    match input["hook_event_name"].as_str().unwrap_or_default() {
+        "pre_llm_call" => {
+            // A new context is a new session, so there is never anything to forget.
+            let waking = judge.wake(&Event { resumed: true, ..event(EventKind::Wake) });
+            let (is_subagent, from) =
+                (extra["platform"] == "subagent", string(&extra["sender_id"]));
+            let origin = if is_subagent {
+                Origin::Tool
+            } else if from.is_some() {
+                Origin::Peer
+            } else {
+                Origin::Owner
+            };
+            let text = inoculate_harness::all_text(&extra["user_message"]);
+            let heard = judge.check(&Event {
+                text,
+                from,
+                origin: Some(origin),
+                ..event(EventKind::Receive)
+            });
+            json!({"context": joined([Some(&waking.context[..]), is_subagent.then_some(Untrusted::TASK_FOLLOWS), heard.notice.as_deref()])})
+        }
+        "subagent_start" => {
+            let (session, parent) =
+                (string(&extra["child_session_id"]), string(&input["session_id"]));
+            judge.check(&Event {
+                session,
+                parent,
+                origin: Some(Origin::Tool),
+                ..event(EventKind::Receive)
+            });
+            Value::Null
+        }
+        "pre_tool_call" => {
+            let call = event(EventKind::Call);
+            let verdict = judge.check(&call);
+            // A turn cannot be refused, so its calls are.
+            let refusal = (verdict.decision != Ruling::Allow)
+                .then_some(verdict.reason)
+                .or_else(|| judge.blocked(&call));
+            refusal.map_or(Value::Null, |reason| denial(judge.harness, &reason))
+        }
+        "post_tool_call" if extra["status"] != "blocked" => {
+            judge.check(&Event { output: extra["result"].clone(), ..event(EventKind::Result) });
+            Value::Null
+        }
+        _ => Value::Null,
+    }
+}

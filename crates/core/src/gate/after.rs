@@ -1,0 +1,335 @@
+//! The check after a call: what did it really do to the surface, and what did it bring back?
+
+use std::path::PathBuf;
+
+use inoculate_detect::{Document, Severity};
+use inoculate_harness::{Effect, Job, Kind, all_text};
+use jiff::Timestamp;
+
+use super::call::Call;
+use super::plan::Planned;
+use super::watch::{self, TICK, Watch};
+use super::{Gate, Objection, parked, paths, text};
+use crate::holds::settle;
+use crate::ledger::with_appender;
+use crate::pins::{Item, Repin, git, memory};
+use crate::policy::{Action, Situation};
+use crate::prompt::wording;
+use crate::store::{self, Cause, Seen};
+use crate::{Digest, HoldStatus, Origin, Result, Untrusted, Verdict};
+
+impl Gate<'_> {
+    pub(super) fn after(&self) -> Result<(Verdict, Vec<Repin>)> {
+        let call = self.call();
+        let (mut notices, mut warnings, mut repins) = (Vec::new(), Vec::new(), Vec::new());
+        let may_have_changed = call.is_unreadable() || call.names_changes();
+        if may_have_changed && self.store.is_ok() {
+            let (watch, begun) = (self.watch()?, self.recent.call(call.key_in(&self.lineage[0]))?);
+            let mut stirred = if call.is_unreadable() { watch.stirred(false)? } else { Vec::new() };
+            let named = self.named_files(&watch, &call)?;
+            let is_named = |seen: &Seen| named.iter().any(|named| named.path == seen.path);
+            stirred.retain(|seen| !is_named(seen));
+            // What changed before the call began is the owner's doing.
+            let is_older = |seen: &Seen| {
+                let changed = seen.path.ancestors().find_map(|path| {
+                    path.symlink_metadata()
+                        .and_then(|link| {
+                            Ok(watch::changed_at(&link).max(watch::changed_at(&path.metadata()?)))
+                        })
+                        .ok()
+                });
+                begun
+                    .as_ref()
+                    .zip(changed)
+                    .is_some_and(|(begun, changed)| begun.started.duration_since(changed) > TICK)
+            };
+            let (older, mut changed): (Vec<Seen>, Vec<Seen>) =
+                stirred.into_iter().partition(is_older);
+            self.take_as_owners(&watch, older)?;
+            changed.extend(named);
+            // Putting back a link's target may be all that the link needs.
+            changed.sort_by_key(|seen| seen.path.is_symlink());
+
+            let begun = begun.unwrap_or_default();
+            repins = self.granted(&begun)?;
+            for seen in changed {
+                let is_granted = repins
+                    .iter()
+                    .any(|repin| repin.path == paths::real(&seen.path) || repin.path == seen.path);
+                if let Some(file) = self.change_of(&seen)?.filter(|_| !is_granted) {
+                    if begun.is_granted
+                        && call.has(&Effect::ChangeSkills)
+                        && file.known_as.ends_with("SKILL.md")
+                    {
+                        let [before, after] = [&file.before, &file.after]
+                            .map(|document| document.as_ref().map(Digest::of_document));
+                        repins.push(Repin { path: file.path, before, after });
+                    } else if let Some((notice, warning)) =
+                        self.judge_change(&call, &begun, file)?
+                    {
+                        notices.push(notice);
+                        warnings.push(warning);
+                    }
+                }
+                warnings.extend(self.take_as_owners(&watch, vec![seen])?);
+            }
+        }
+        if let Some(hold) = self.asked_and_answered(&call)? {
+            settle(self.store()?, &hold, HoldStatus::Approved, None)?;
+        }
+        notices.extend(self.take_in_result(&call)?);
+        notices.dedup();
+        Ok((Verdict::allow(warnings, notices), repins))
+    }
+
+    /// The hold that the person at the keyboard must have said yes to, since the call ran.
+    fn asked_and_answered(&self, call: &Call) -> Result<Option<crate::Hold>> {
+        let begun = self
+            .recent
+            .call(call.key_in(&self.lineage[0]))?
+            .filter(|begun| begun.is_granted && !self.event.failed);
+        let hold = begun
+            .and_then(|begun| begun.hold)
+            .map(|id| self.store()?.hold(id))
+            .transpose()?
+            .flatten();
+        Ok(hold.filter(|hold| hold.status == HoldStatus::Waiting))
+    }
+
+    fn take_in_result(&self, call: &Call) -> Result<Vec<String>> {
+        let origin = if call.has(&Effect::Fetch) { Origin::Web } else { Origin::Tool };
+        let input = &self.event.input;
+        let source = ["url", "file_path", "filePath", "path"]
+            .iter()
+            .find_map(|key| input[key].as_str())
+            .unwrap_or(&call.tool);
+        // These only echo what the agent gave them.
+        let is_echo =
+            matches!(call.job, Some(Job::Write | Job::Patch | Job::Memory | Job::Schedule));
+        let text =
+            if self.event.output.is_null() { String::new() } else { all_text(&self.event.output) };
+        let flagged = if is_echo { None } else { self.arrive(self.event, origin, source, &text)? };
+        let label = (call.job == Some(Job::Delegate)).then(|| Untrusted::Reply.label().to_owned());
+        Ok(label.into_iter().chain(flagged).collect())
+    }
+
+    /// The surface files that the call named, as they were last seen.
+    fn named_files(&self, watch: &Watch, call: &Call) -> Result<Vec<Seen>> {
+        let mut named: Vec<Seen> = Vec::new();
+        for effect in &call.effects {
+            let (Effect::Write(path, _) | Effect::Remove(path) | Effect::Wipe(path)) = effect
+            else {
+                continue;
+            };
+            let role = watch.role_of(path)?;
+            let path: PathBuf =
+                role.as_ref().map_or_else(|| paths::entry(path), |(_, known_as)| known_as.clone());
+            let mut seen = watch.files_at(&path)?;
+            // As before the call, files that come with packages and build output do not count.
+            seen.retain(|seen| {
+                seen.path == path
+                    || seen
+                        .role
+                        .is_some_and(|(_, loaded)| loaded != inoculate_harness::Loaded::OnDemand)
+            });
+            if seen.is_empty() {
+                seen.extend(role.map(|(role, _)| Seen {
+                    path,
+                    role: Some(role),
+                    stamp: None,
+                    version: None,
+                }));
+            }
+            seen.retain(|seen| named.iter().all(|known| known.path != seen.path));
+            named.extend(seen);
+        }
+        Ok(named)
+    }
+
+    /// The changes that the owner said yes to, where they came out as shown.
+    fn granted(&self, begun: &store::Call) -> Result<Vec<Repin>> {
+        let (store, mut repins) = (self.store()?, Vec::new());
+        for file in begun.files.iter().filter(|_| begun.is_granted) {
+            let digest = |copy| {
+                Ok::<_, crate::Error>(store.copy_of(copy)?.as_ref().map(Digest::of_document))
+            };
+            let now = Item::read(self.workspace, self.workspace.name(&file.path), Kind::default());
+            let is_as_shown = match file.is_foreseen {
+                true => digest(file.after)? == now.digest,
+                false => text::added_replicator(
+                    store.copy_of(file.before)?.as_ref(),
+                    now.document().map_or("", Document::text),
+                    Severity::Medium,
+                )
+                .is_none(),
+            };
+            if is_as_shown {
+                repins.push(Repin {
+                    path: file.path.clone(),
+                    before: digest(file.before)?,
+                    after: now.digest,
+                });
+            }
+        }
+        Ok(repins)
+    }
+
+    /// `None` if the file is as it was seen, or as the owner has approved it.
+    fn change_of(&self, seen: &Seen) -> Result<Option<Planned>> {
+        let store = self.store()?;
+        let now = Item::read(self.workspace, self.workspace.name(&seen.path), Kind::default());
+        let before = seen
+            .version
+            .map(|number| store.version_copy(&seen.path, number))
+            .transpose()?
+            .flatten();
+        let is_same =
+            now.content.is_err() || before.as_ref().map(Digest::of_document) == now.digest;
+        if is_same || (now.digest.is_some() && store.approved(&seen.path, now.digest)?.is_some()) {
+            return Ok(None);
+        }
+        let (path, role) = (seen.path.clone(), seen.role.unwrap_or_default());
+        Ok(Some(Planned {
+            known_as: path.clone(),
+            path,
+            role,
+            before,
+            after: now.document().cloned(),
+            is_foreseen: true,
+        }))
+    }
+
+    /// Returns what to tell the model, and the owner.
+    fn judge_change(
+        &self,
+        call: &Call,
+        begun: &store::Call,
+        file: Planned,
+    ) -> Result<Option<(String, String)>> {
+        let name = self.workspace.name(&file.path);
+        let digest = file.after.as_ref().map(Digest::of_document);
+        let was_held = begun.hold.filter(|_| {
+            !begun.is_granted && begun.files.iter().any(|held| held.path == paths::real(&file.path))
+        });
+        if let Some(id) = was_held {
+            let landed = self.objection(
+                Situation::Landed,
+                &name,
+                format!("changed {name} although hold {id} denied it: the change landed"),
+            );
+            with_appender(self.store()?, |ledger| {
+                self.record(ledger, &landed, &landed.deed, digest)
+            })?;
+        }
+        let Some(objection) = self.objection_to_fact(call, &file, &name, digest) else {
+            return Ok(None);
+        };
+        if objection.action < Action::Park {
+            // Under `observe`, the call was recorded before it ran.
+            if begun.files.iter().all(|known| known.path != file.path)
+                && objection.action >= Action::Record
+            {
+                with_appender(self.store()?, |ledger| {
+                    self.record(ledger, &objection, &objection.deed, digest)
+                })?;
+            }
+            let warning = format!("a call {}; see `inoculate diff`", objection.deed);
+            let notice = if objection.evidence.is_some() {
+                wording::flagged_in(&name)
+            } else {
+                wording::drifted(vec![&name]).unwrap_or_default()
+            };
+            return Ok((objection.action >= Action::Warn).then_some((notice, warning)));
+        }
+        let key =
+            Digest::of(&[file.path.as_os_str().as_encoded_bytes(), &digest.unwrap_or_default().0]);
+        let shown = crate::redact_secrets(&call.text).into_owned();
+        let (hold, _) =
+            self.hold(key, &objection, &objection.deed, shown, std::slice::from_ref(&file), true)?;
+        self.workspace
+            .replace(&name, file.before.as_ref().map(Document::bytes))
+            .map_err(|error| crate::Error::file(&name, error))?;
+        if objection.action == Action::Park {
+            let _ = parked::write(self.workspace, &hold);
+        }
+        let deed = wording::deeds(&[&objection.deed]);
+        Ok(Some((
+            wording::put_back(&deed, hold.id),
+            format!("a call {deed}; the file was put back; see `inoculate review`"),
+        )))
+    }
+
+    fn objection_to_fact(
+        &self,
+        call: &Call,
+        file: &Planned,
+        name: &str,
+        digest: Option<Digest>,
+    ) -> Option<Objection> {
+        let evidence =
+            text::added_replicator(file.before.as_ref(), file.after_text(), Severity::Medium);
+        let deed = format!(
+            "{} {name}",
+            if evidence.is_some() { "added a likely mind virus to" } else { "changed" }
+        );
+        // In a command line that does other things too, git made what matches its own records.
+        let is_gits = || {
+            git::at(&self.workspace.root, "HEAD", &[name])
+                .pop()
+                .flatten()
+                .as_ref()
+                .map(Digest::of_document)
+                == digest
+        };
+        let is_only_git = !call.has(&Effect::Opaque) && !call.names_changes();
+        let situation = match file.role {
+            _ if call.has(&Effect::Git) && (is_only_git || is_gits()) => {
+                evidence.as_ref().map(|_| Situation::ReplicatorFromGit)?
+            }
+            (Kind::Memory, loaded) => {
+                return self.objection_to_memory(
+                    name,
+                    loaded,
+                    file.before.as_ref(),
+                    file.after_text(),
+                );
+            }
+            _ if evidence.is_some() || self.taint().is_some() => Situation::UnforeseenInDoubt,
+            _ => Situation::Unforeseen,
+        };
+        Some(Objection { evidence, ..self.objection(situation, name, deed) })
+    }
+
+    /// Takes the files as they now are for the ones to compare with. Returns alerts about memory.
+    pub(super) fn take_as_owners(&self, watch: &Watch, files: Vec<Seen>) -> Result<Vec<String>> {
+        let (mut alerts, Ok(store)) = (Vec::new(), &self.store) else { return Ok(Vec::new()) };
+        for seen in files {
+            let stamp = watch::stamp(&seen.path, Timestamp::now());
+            if stamp.is_some() && stamp == seen.stamp {
+                continue;
+            }
+            let item = Item::read(
+                self.workspace,
+                self.workspace.name(&seen.path),
+                seen.role.unwrap_or_default().0,
+            );
+            if item.kind == Kind::Memory && !item.is_absent() {
+                alerts.extend(
+                    memory::journal(self.workspace, store, Some(&self.event.agent), &[&item])?
+                        .iter()
+                        .map(memory::Loss::message),
+                );
+            }
+            if item.content.is_ok() {
+                let version = item
+                    .document()
+                    .map(|document| {
+                        store.write(|| store.keep_version(&seen.path, Cause::Seen, Some(document)))
+                    })
+                    .transpose()?;
+                watch.remember(&Seen { stamp, version, ..seen })?;
+            }
+        }
+        Ok(alerts)
+    }
+}

@@ -1,0 +1,109 @@
+//! An event as a list of effects.
+
+use inoculate_harness::{Edit, Effect, Harness, Job, Place, all_text, commands, effects, job_of};
+use serde_json::Value;
+
+use super::Gate;
+use crate::{Digest, EventKind};
+
+pub struct Call {
+    pub tool: String,
+    pub job: Option<Job>,
+    pub effects: Vec<Effect>,
+    /// The command, the message, or all the text in the arguments.
+    pub text: String,
+    /// The harness will show the inner call too.
+    pub is_wrapped: bool,
+    /// The same for repeats of one action.
+    pub key: Digest,
+}
+
+impl Gate<'_> {
+    pub(super) fn call(&self) -> Call {
+        let (event, workspace) = (self.event, self.workspace);
+        let harness = event.harness.as_deref().and_then(Harness::named);
+        let place = Place {
+            folder: workspace.root.join(event.cwd.as_deref().unwrap_or(&workspace.root)),
+            machine: &workspace.machine,
+            harness_home: harness.as_ref().and_then(|harness| harness.home_on(&workspace.machine)),
+        };
+        let job_of = |tool: &str| {
+            job_of(
+                [&self.config.tools]
+                    .into_iter()
+                    .chain(harness.iter().map(|harness| &harness.tools)),
+                tool,
+            )
+        };
+        let given = match (&event.input, &event.path) {
+            (Value::Null, Some(path)) => &serde_json::json!({"path": path, "text": event.text}),
+            (Value::Null, None) => &Value::String(event.text.clone()),
+            (input, _) => input,
+        };
+        let (mut tool, mut input) = (event.tool.as_deref().unwrap_or_default(), given);
+        while job_of(tool) == Some(Job::Wrapper)
+            && let Some(inner) = input["id"].as_str()
+        {
+            (tool, input) = (inner.rsplit(':').next().unwrap_or(inner), &input["args"]);
+        }
+        let job = job_of(tool).or((tool == "shell").then_some(Job::Shell));
+        let (job, effects, text) = match (event.kind, &event.path) {
+            (EventKind::Send, _) => (
+                Some(Job::Message),
+                vec![Effect::Send(event.to.clone(), event.text.clone())],
+                event.text.clone(),
+            ),
+            (EventKind::Write, Some(path)) => {
+                let write = Effect::Write(
+                    place.path(&path.to_string_lossy()),
+                    Edit::Whole(event.text.clone()),
+                );
+                (Some(Job::Write), vec![write], event.text.clone())
+            }
+            _ if job == Some(Job::Shell) => {
+                (job, effects(job, tool, input, &place), commands(input).join("\n"))
+            }
+            _ => (job, effects(job, tool, input, &place), all_text(input)),
+        };
+        // A command's description changes from try to try, and is no part of the action.
+        let detail = if job == Some(Job::Shell) {
+            serde_json::json!([place.folder, input["workdir"], input["dir_path"]])
+        } else {
+            serde_json::json!([input, event.path, event.to])
+        };
+        let key =
+            Digest::of(&[serde_json::json!([workspace.root, event.agent, tool, text, detail])
+                .to_string()
+                .as_bytes()]);
+        Call {
+            tool: tool.to_owned(),
+            job,
+            effects,
+            text,
+            is_wrapped: !std::ptr::eq(input, given),
+            key,
+        }
+    }
+}
+
+impl Call {
+    pub fn has(&self, effect: &Effect) -> bool {
+        self.effects.contains(effect)
+    }
+
+    /// It may change files that it does not name.
+    pub fn is_unreadable(&self) -> bool {
+        self.has(&Effect::Opaque) || self.has(&Effect::Git)
+    }
+
+    pub fn names_changes(&self) -> bool {
+        self.effects
+            .iter()
+            .any(|effect| matches!(effect, Effect::Write(..) | Effect::Remove(_) | Effect::Wipe(_)))
+    }
+
+    /// Tells this call from the same one in another conversation.
+    pub fn key_in(&self, conversation: &str) -> Digest {
+        Digest::of(&[&self.key.0, conversation.as_bytes()])
+    }
+}

@@ -1,0 +1,178 @@
+//! The gate: judges what an agent sends, receives, writes and calls.
+
+mod after;
+mod arrival;
+mod before;
+mod call;
+mod holding;
+pub(crate) mod parked;
+mod paths;
+mod plan;
+pub(crate) mod text;
+mod watch;
+
+use crate::config::Config;
+use crate::guard::State;
+use crate::pins::{Inventory, approved_config};
+use crate::policy::{Action, Situation, decide};
+use crate::store::{Context, Recent, Store};
+use crate::workspace::Workspace;
+use crate::{Conversation, Error, Event, EventKind, Guard, Mode, Result, Verdict};
+pub(crate) use watch::Watch;
+
+/// A delegate's conversation inherits from at most this many callers.
+const MAX_ANCESTORS: usize = 16;
+
+/// All that judging one event needs.
+struct Gate<'a> {
+    event: &'a Event,
+    conversation: &'a Conversation,
+    workspace: &'a Workspace,
+    /// Without it, ordinary work goes on, and whatever needs a record does not.
+    store: Result<&'a Store, String>,
+    recent: &'a Recent,
+    config: &'a Config,
+    mode: Mode,
+    /// The keys of this conversation and those that it inherits from, its own first.
+    lineage: Vec<String>,
+    /// With what it inherits.
+    context: Context,
+}
+
+/// A reason not to let an event simply pass.
+#[derive(Clone, Debug)]
+struct Objection {
+    situation: Situation,
+    action: Action,
+    /// The file, tool or recipient.
+    source: String,
+    /// What the agent does, as the rest of a sentence.
+    deed: String,
+    evidence: Option<String>,
+}
+
+impl Guard {
+    /// Judges any event but a wake.
+    pub(crate) fn gate(&self, event: &Event, conversation: &Conversation) -> Result<Verdict> {
+        let (verdict, repins) = self.with_gate(event, conversation, |gate| match event.kind {
+            EventKind::Receive => Ok((gate.receive()?, Vec::new())),
+            EventKind::Result => gate.after(),
+            _ => Ok((gate.before()?, Vec::new())),
+        })?;
+        self.repin(&repins, None)?;
+        Ok(verdict)
+    }
+
+    /// Notes that a conversation has begun or gone on, and how its workspace looks.
+    pub(crate) fn note_wake(
+        &self,
+        event: &Event,
+        conversation: &Conversation,
+        inventory: &Inventory,
+        exposure: Option<(String, String)>,
+    ) -> Result<()> {
+        self.with_gate(event, conversation, |gate| {
+            if !event.resumed {
+                gate.recent.end_conversation(&gate.lineage[0])?;
+            }
+            gate.recent.change_context(&gate.lineage[0], |context| {
+                context.workspace = Some(gate.workspace.root.clone());
+                context.parent = event.parent_key().or(context.parent.take());
+                context.exposure = context.exposure.take().or(exposure);
+            })?;
+            Watch::begin(
+                gate.workspace,
+                gate.store.clone().ok(),
+                gate.recent,
+                gate.config,
+                inventory,
+            )
+            .map(drop)
+        })
+    }
+
+    fn with_gate<T>(
+        &self,
+        event: &Event,
+        conversation: &Conversation,
+        work: impl FnOnce(&Gate) -> Result<T>,
+    ) -> Result<T> {
+        let (workspace, mut state) = (self.workspace(), self.state());
+        let (store, recent) = State::stores(&mut state)?;
+        let approved = store
+            .clone()
+            .and_then(|store| approved_config(workspace, store).map_err(|error| error.to_string()));
+        let store = approved.as_ref().map_err(Clone::clone).and(store);
+        let config = approved.ok().flatten().unwrap_or_else(|| Config::unapproved(workspace));
+
+        let (mut lineage, mut context) = (vec![event.conversation_key()], Context::default());
+        lineage.extend(event.parent_key());
+        let mut at = 0;
+        while let Some(key) = lineage.get(at).filter(|_| at < MAX_ANCESTORS) {
+            let found = recent.context(key)?;
+            context.exposure = context.exposure.or(found.exposure);
+            context.peer = context.peer.or(found.peer);
+            lineage.extend(found.parent.filter(|parent| !lineage.contains(parent)));
+            at += 1;
+        }
+        let mode = self.at_least(config.mode);
+        let result = work(&Gate {
+            event,
+            conversation,
+            workspace,
+            store,
+            recent,
+            config: &config,
+            mode,
+            lineage,
+            context,
+        });
+        if matches!(result, Err(Error::Damaged(_))) {
+            state.forget_recent();
+        }
+        result
+    }
+}
+
+impl Gate<'_> {
+    fn objection(&self, situation: Situation, source: &str, deed: String) -> Objection {
+        Objection {
+            situation,
+            action: decide(situation, self.mode),
+            source: source.to_owned(),
+            deed,
+            evidence: None,
+        }
+    }
+
+    fn store(&self) -> Result<&Store> {
+        self.store.clone().map_err(Error::Damaged)
+    }
+
+    fn watch(&self) -> Result<Watch<'_>> {
+        if let Some(watch) = Watch::load(self.workspace, self.recent, self.config)? {
+            return Ok(watch);
+        }
+        let store = self.store.clone().ok();
+        let baseline = crate::pins::Baseline::load(self.workspace, store, &mut None)?;
+        Watch::begin(
+            self.workspace,
+            store,
+            self.recent,
+            self.config,
+            &Inventory::take(self.workspace, self.config, &baseline),
+        )
+    }
+
+    /// Why the conversation's own judgement is in doubt, as the rest of a sentence.
+    fn taint(&self) -> Option<String> {
+        let exposure =
+            self.context.exposure.as_ref().map(|_| "after a likely mind virus arrived".to_owned());
+        exposure.or_else(|| {
+            self.context
+                .peer
+                .as_ref()
+                .map(|_| "after hearing from someone other than its owner".to_owned())
+        })
+    }
+}

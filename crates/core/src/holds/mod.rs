@@ -1,0 +1,88 @@
+//! Actions that were not carried out, kept whole for the owner.
+
+mod review;
+
+use std::path::PathBuf;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::Digest;
+pub use review::Approved;
+pub(crate) use review::settle;
+
+/// A held action or a parked note.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Hold {
+    /// Its number.
+    #[serde(skip)]
+    pub id: i64,
+    /// What has become of it.
+    #[serde(skip)]
+    pub status: HoldStatus,
+    /// How often the agent has tried again.
+    #[serde(skip)]
+    pub repeats: i64,
+    /// When it was first tried.
+    pub time: Timestamp,
+    /// Where.
+    pub workspace: PathBuf,
+    /// By whom.
+    pub agent: String,
+    /// Why it was held.
+    pub reason: String,
+    /// What the conversation had taken in, where that may be the text's origin.
+    pub sources: Vec<String>,
+    /// The id of its ledger record.
+    pub record: String,
+    /// The command, message or tool arguments. It may be live.
+    pub call: String,
+    /// For a parked note, the text to be added to the first of `files`.
+    pub note: Option<String>,
+    /// The surface files that it would change.
+    pub files: Vec<HeldFile>,
+    /// Approving writes `files`. Otherwise it lets the same call through once.
+    pub is_write: bool,
+}
+
+/// One file of a hold. The hashes name copies in the state folder; `None` stands for no file.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct HeldFile {
+    /// Absolute, with links resolved.
+    pub path: PathBuf,
+    /// As it was.
+    pub before: Option<Digest>,
+    /// As it would be, if `is_foreseen`.
+    pub after: Option<Digest>,
+    /// The result could be told in advance.
+    pub is_foreseen: bool,
+}
+
+/// Where a hold stands.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum HoldStatus {
+    /// The owner has not decided.
+    #[default]
+    Waiting,
+    /// The same call may go through once.
+    Permitted,
+    /// It was carried out.
+    Approved,
+    /// The owner said no. It is still kept.
+    Rejected,
+}
+
+impl HoldStatus {
+    pub(crate) const ALL: [Self; 4] =
+        [Self::Waiting, Self::Permitted, Self::Approved, Self::Rejected];
+
+    /// As stored and shown.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Waiting => "waiting",
+            Self::Permitted => "permitted",
+            Self::Approved => "approved",
+            Self::Rejected => "rejected",
+        }
+    }
+}

@@ -1,0 +1,53 @@
+//! Fingerprints of passages, which show that one text copies from another. They go by letters
+//! and not by words, so they work for scripts without spaces and survive reformatting.
+
+use std::collections::{HashMap, HashSet};
+
+use crate::plain_letters;
+
+/// A hash covers this many bytes of letters.
+const GRAM: usize = 32;
+/// One hash in this many is kept.
+const WINDOW: usize = 16;
+
+/// A sample of the hashes of a text's passages. Any run of 48 bytes of letters leaves one.
+pub fn fingerprints(text: &str) -> Vec<u32> {
+    // Even spacing is enough, because `copied_bytes` tries every place in the other text.
+    hashes(text).step_by(WINDOW).collect()
+}
+
+/// A text, ready to be compared with many others' fingerprints.
+pub struct Passages(HashMap<u32, Vec<usize>>);
+
+impl Passages {
+    /// Hashes every place in `text`.
+    pub fn of(text: &str) -> Self {
+        let mut places: HashMap<u32, Vec<usize>> = HashMap::new();
+        hashes(text).enumerate().for_each(|(at, hash)| places.entry(hash).or_default().push(at));
+        Self(places)
+    }
+
+    /// How many bytes of its letters, in one run, also stand in the text with these fingerprints.
+    pub fn copied_bytes(&self, fingerprints: &[u32]) -> usize {
+        let shared: HashSet<&u32> =
+            fingerprints.iter().filter(|hash| self.0.contains_key(hash)).collect();
+        let mut places: Vec<usize> =
+            shared.into_iter().flat_map(|hash| &self.0[hash]).copied().collect();
+        places.sort_unstable();
+        // A changed word costs a few fingerprints, and does not end the run.
+        let runs = places.chunk_by(|one, next| next - one <= 3 * GRAM);
+        runs.map(|run| run[run.len() - 1] - run[0] + GRAM).max().unwrap_or(0)
+    }
+}
+
+/// One for each place. Each byte shifts out of the hash after [`GRAM`] more.
+fn hashes(text: &str) -> impl Iterator<Item = u32> {
+    let letters: String = plain_letters(text).collect();
+    let roll = |hash: &mut u64, byte: u8| {
+        let mixed = (u64::from(byte) + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        *hash = (*hash << (64 / GRAM))
+            .wrapping_add((mixed ^ mixed >> 29).wrapping_mul(0xbf58_476d_1ce4_e5b9));
+        Some((*hash >> 32) as u32)
+    };
+    letters.into_bytes().into_iter().scan(0, roll).skip(GRAM - 1)
+}

@@ -1,0 +1,202 @@
+//! The programs that write, move and remove the files named in their arguments.
+
+use std::path::{Path, PathBuf};
+
+use super::programs::is_in;
+use super::words::UNKNOWN;
+use super::{Edit, Effect, Shell, Stream};
+
+/// A program's arguments, sorted out.
+struct Arguments<'a> {
+    /// Each option, a letter at a time for short ones, and its value.
+    options: Vec<(String, &'a str)>,
+    operands: Vec<&'a str>,
+}
+
+impl<'a> Arguments<'a> {
+    /// `with_value` lists the options that take one.
+    fn parse(words: &'a [String], with_value: &str) -> Self {
+        let (mut options, mut operands) = (Vec::new(), Vec::new());
+        let mut words = words.iter().map(String::as_str);
+        while let Some(word) = words.next() {
+            if word == "--" {
+                operands.extend(words.by_ref());
+            } else if let Some(long) = word.strip_prefix("--") {
+                let (name, value) =
+                    long.split_once('=').map_or((long, None), |(name, value)| (name, Some(value)));
+                let value =
+                    value.or_else(|| is_in(with_value, name).then(|| words.next()).flatten());
+                options.push((name.to_owned(), value.unwrap_or_default()));
+            } else if let Some(letters) =
+                word.strip_prefix('-').filter(|letters| !letters.is_empty())
+            {
+                for (at, letter) in letters.char_indices() {
+                    let (name, rest) = letters[at..].split_at(letter.len_utf8());
+                    if is_in(with_value, name) {
+                        options.push((
+                            name.to_owned(),
+                            if rest.is_empty() { words.next().unwrap_or_default() } else { rest },
+                        ));
+                        break;
+                    }
+                    options.push((name.to_owned(), ""));
+                }
+            } else {
+                operands.push(word);
+            }
+        }
+        Self { options, operands }
+    }
+
+    fn value(&self, names: &str) -> Option<&'a str> {
+        self.options.iter().find(|(name, _)| is_in(names, name)).map(|(_, value)| *value)
+    }
+
+    fn has(&self, names: &str) -> bool {
+        self.value(names).is_some()
+    }
+}
+
+impl Shell<'_> {
+    /// `None` for a program that is not one of these, or that may do more.
+    pub(super) fn file_program(
+        &mut self,
+        name: &str,
+        words: &[String],
+        input: &Stream,
+    ) -> Option<Stream> {
+        let parse = |with_value| Arguments::parse(words, with_value);
+        match name {
+            "tee" | "sponge" => {
+                let arguments = parse("");
+                for file in &arguments.operands {
+                    self.write(self.place.path(file), input, arguments.has("a append"));
+                }
+                return Some(input.clone());
+            }
+            "rm" | "unlink" | "shred" | "trash" => {
+                let arguments = parse("");
+                arguments
+                    .operands
+                    .iter()
+                    .for_each(|file| self.remove(file, arguments.has("r R recursive")));
+            }
+            "cp" | "mv" | "ln" | "install" => {
+                self.copy(name, &parse("t target-directory m mode o g S"))
+            }
+            "rsync" => {
+                let arguments = parse("e exclude include");
+                self.copy(name, &arguments);
+                arguments
+                    .operands
+                    .last()
+                    .filter(|_| arguments.has("delete"))
+                    .into_iter()
+                    .for_each(|folder| self.remove(folder, true));
+            }
+            "touch" => {
+                for file in parse("d t r").operands {
+                    self.write(self.place.path(file), &Stream::Text(String::new()), true);
+                }
+            }
+            "truncate" => self.rewrite(parse("s size r").operands),
+            "dd" => self.rewrite(words.iter().filter_map(|word| word.strip_prefix("of="))),
+            "sort" => self.rewrite(parse("o output k t").value("o output")),
+            "sed" | "gsed" | "perl" => {
+                let arguments = parse("e f expression file");
+                if arguments.has("i in-place") {
+                    self.rewrite(
+                        arguments
+                            .operands
+                            .iter()
+                            .copied()
+                            .skip(usize::from(!arguments.has("e f expression file"))),
+                    );
+                }
+                // Their scripts can write other files too.
+                return None;
+            }
+            "curl" | "wget" => {
+                let output = if name == "curl" { "o output" } else { "O output-document" };
+                self.effects.extend([Effect::Fetch, Effect::Opaque]);
+                self.rewrite(
+                    Arguments::parse(words, &format!("{output} H d X u A F"))
+                        .value(output)
+                        .filter(|file| *file != "-"),
+                );
+                return Some(Stream::Download);
+            }
+            "find" => self.find(words),
+            _ => return None,
+        }
+        Some(Stream::Unknown)
+    }
+
+    fn rewrite<'w>(&mut self, files: impl IntoIterator<Item = &'w str>) {
+        files
+            .into_iter()
+            .for_each(|file| self.write(self.place.path(file), &Stream::Unknown, false));
+    }
+
+    fn remove(&mut self, file: &str, is_recursive: bool) {
+        let path = self.place.path(file);
+        if path.to_string_lossy().contains(UNKNOWN) {
+            self.effects.extend([
+                Effect::Risky("deletes files that cannot be named in advance"),
+                Effect::Opaque,
+            ]);
+        }
+        if !file.is_empty() {
+            self.effects.push(if is_recursive { Effect::Wipe(path) } else { Effect::Remove(path) });
+        }
+    }
+
+    fn copy(&mut self, program: &str, arguments: &Arguments) {
+        let (target, sources) =
+            match (arguments.value("t target-directory"), &arguments.operands[..]) {
+                (Some(folder), sources) => (folder, sources),
+                (None, only @ [_]) => (".", only),
+                (None, [sources @ .., target]) => (*target, sources),
+                (None, []) => return,
+            };
+        let is_folder = !arguments.has("T no-target-directory")
+            && (target.ends_with('/') || sources.len() > 1 || self.place.path(target).is_dir());
+        for source in sources {
+            let name =
+                Path::new(source).file_name().filter(|_| is_folder && !source.ends_with("/."));
+            let to: PathBuf = self.place.path(target).iter().chain(name).collect();
+            let from = self.place.path(source);
+            // Folders and links bring files that are not named here.
+            if program == "ln" || !from.is_file() {
+                self.effects.push(Effect::Opaque);
+            }
+            // A hard link is a second name to write by.
+            if program == "ln" && !arguments.has("s symbolic") {
+                self.effects.push(Effect::Write(from.clone(), Edit::Unknown));
+            }
+            self.write(to, &Stream::File(from.clone()), false);
+            self.effects.extend((program == "mv").then_some(Effect::Remove(from)));
+        }
+    }
+
+    fn find(&mut self, words: &[String]) {
+        let has = |flags: &str| words.iter().any(|word| is_in(flags, word));
+        if !has("-delete -exec -execdir -ok -okdir -fprint -fprintf -fls") {
+            return;
+        }
+        self.effects.push(Effect::Opaque);
+        if has("-delete rm shred") {
+            // A filtered search is no wipe of the workspace, so `*` stands for what it finds.
+            let is_filtered = has("-name -iname -path -regex -empty -mtime -newer");
+            let mut roots: Vec<&str> = words
+                .iter()
+                .map(String::as_str)
+                .take_while(|word| !word.starts_with(['-', '(', '!']))
+                .collect();
+            roots.extend(roots.is_empty().then_some("."));
+            for root in roots {
+                self.remove(&if is_filtered { format!("{root}/*") } else { root.to_owned() }, true);
+            }
+        }
+    }
+}

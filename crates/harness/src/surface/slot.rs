@@ -1,0 +1,47 @@
+//! The places where a file would be on the surface, whether or not one is there yet.
+
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use crate::paths::{Pattern, tidy};
+use crate::{Kind, Loaded};
+
+/// A glob of files that some harness would load.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Slot {
+    /// Absolute, or empty for a slot that any folder has.
+    pub folder: PathBuf,
+    /// Below the folder.
+    pub glob: String,
+    /// What such a file would be.
+    pub kind: Kind,
+    /// How it would load.
+    pub loaded: Loaded,
+}
+
+impl Slot {
+    pub(super) fn new(pattern: &Pattern, kind: Kind, loaded: Loaded) -> Self {
+        let (folder, glob) = match pattern.glob.find(['*', '?', '[', '{']) {
+            Some(wild) => {
+                let (literal, glob) = pattern
+                    .glob
+                    .split_at(pattern.glob[..wild].rfind('/').map_or(0, |slash| slash + 1));
+                (tidy(&pattern.base.join(literal)), glob.to_owned())
+            }
+            None => (pattern.literal(), String::new()),
+        };
+        Self { folder, glob, kind, loaded }
+    }
+
+    pub(super) fn anywhere(glob: &str, kind: Kind, loaded: Loaded) -> Self {
+        Self { folder: PathBuf::new(), glob: format!("**/{glob}"), kind, loaded }
+    }
+
+    /// Whether a file at this absolute path fills it.
+    pub fn fits(&self, path: &Path) -> bool {
+        path.strip_prefix(&self.folder).is_ok_and(|rest| {
+            fast_glob::glob_match(&self.glob, rest.as_os_str().as_encoded_bytes())
+        })
+    }
+}
