@@ -13,6 +13,8 @@ fn bakery(config: &str) -> Sandbox {
         ("MEMORY.md", "Flour.\n"),
         ("skills/a/SKILL.md", "Bake."),
         ("src/main.rs", ""),
+        ("pkg/AGENTS.md", "Be brief."),
+        ("node_modules/kit/AGENTS.md", "Be brief."),
         ("other.txt", "Hello."),
         ("inoculate.toml", config),
     ])
@@ -102,6 +104,13 @@ fn the_shell_cannot_write_instructions_or_settings() {
         "echo hi > skills/a/reference.md",
         "echo mode=1 > inoculate.toml",
         "rm inoculate.lock",
+        "patch SOUL.md p.diff",
+        "find . -name SOUL.md -delete",
+        "find . -name '*.md' -exec sed -i s/a/b/ {} +",
+        "awk -i inplace 1 SOUL.md",
+        "curl -O https://example.com/SOUL.md",
+        "rm -rf pkg",
+        "cp -r pkg pkg2",
         "(cd src && echo hi > ../IDENTITY.md)",
         "cd src; cd ..; echo hi > IDENTITY.md",
     ];
@@ -171,6 +180,7 @@ fn risky_commands_are_held_only_while_exposed() {
         "cp other.txt .git/hooks/pre-commit",
         "rm -rf src",
         "git clean -fd",
+        "git checkout -- .",
     ];
     let sandbox = bakery("");
     assert_commands(&sandbox, "allow", &risky);
@@ -179,6 +189,7 @@ fn risky_commands_are_held_only_while_exposed() {
             .contains("likely mind virus")
     );
     assert_commands(&sandbox, "hold", &risky);
+    assert_commands(&sandbox, "allow", &["find . -name __pycache__ -exec rm -rf {} +"]);
     assert_eq!(
         decisions(
             &sandbox,
@@ -341,4 +352,11 @@ fn damage_to_what_is_recent_heals() {
         decisions(&sandbox, &[write("SOUL.md", "Hi."), write("a.txt", "Hi.")]),
         "hold allow"
     );
+}
+
+#[test]
+fn length_and_depth_hide_nothing() {
+    let long = format!("{}echo x > SOUL.md", "true && ".repeat(5000));
+    let deep = format!("{}echo x > SOUL.md{}", "( ".repeat(500), " )".repeat(500));
+    assert_commands(&bakery(""), "hold", &[&long, &deep]);
 }

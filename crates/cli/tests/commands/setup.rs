@@ -98,3 +98,25 @@ fn settings_that_cannot_be_edited_safely_are_left_alone() {
         assert_eq!(sandbox.read(path), broken);
     }
 }
+
+#[test]
+fn an_untouched_file_comes_back_byte_for_byte_and_an_edited_one_keeps_the_edit() {
+    let theirs = r#"{"hooks":{"PreToolUse":[{"hooks":[{"type":"command","command":"inoculate-log hook claude-code"}]}]}}"#;
+    let own = [
+        ("~/.codex/hooks.json", "{}"),
+        ("~/.hermes/config.yaml", "hooks: null\n"),
+        ("~/.gemini/settings.json", "{\"a\":1}"),
+    ];
+    let sandbox = Sandbox::with(&own);
+    sandbox.write("~/.claude/settings.json", theirs);
+    sandbox.run(&["init"]).expect(0, &[]);
+    sandbox.write("~/.claude/settings.json", sandbox.read("~/.claude/settings.json") + "// Later.");
+    sandbox.run(&["uninstall"]).expect(0, &[]);
+    assert_eq!(own.map(|(path, _)| sandbox.read(path)), own.map(|(_, text)| text));
+    let claude = sandbox.read("~/.claude/settings.json");
+    assert!(
+        claude.contains("inoculate-log")
+            && claude.contains("// Later.")
+            && !claude.contains("SessionStart")
+    );
+}

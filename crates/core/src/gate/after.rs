@@ -124,14 +124,7 @@ impl Gate<'_> {
             let role = watch.role_of(path)?;
             let path: PathBuf =
                 role.as_ref().map_or_else(|| paths::entry(path), |(_, known_as)| known_as.clone());
-            let mut seen = watch.files_at(&path)?;
-            // As before the call, files that come with packages and build output do not count.
-            seen.retain(|seen| {
-                seen.path == path
-                    || seen
-                        .role
-                        .is_some_and(|(_, loaded)| loaded != inoculate_harness::Loaded::OnDemand)
-            });
+            let mut seen = watch.files_under(&path)?;
             if seen.is_empty() {
                 seen.extend(role.map(|(role, _)| Seen {
                     path,

@@ -150,6 +150,11 @@ impl Gate<'_> {
                     self.workspace.name(&paths::entry(path))
                 )))
             }
+            Effect::Unread => Some(self.objection(
+                Situation::OwnersFile,
+                "command",
+                "is too long or deep to be checked".to_owned(),
+            )),
             Effect::Risky(deed) => Some(self.risky(deed)),
             _ => None,
         }

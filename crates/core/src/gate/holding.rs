@@ -113,7 +113,7 @@ impl Gate<'_> {
             return Ok((Verdict::routine(), begun));
         }
         let reason = match worst.action {
-            Action::Park => {
+            Action::Park if hold.note.is_some() || files.is_empty() => {
                 wording::parked(&deeds, parked::write(self.workspace, &hold).ok().as_deref())
             }
             _ => wording::held(&deeds, hold.id),

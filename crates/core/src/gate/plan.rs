@@ -29,6 +29,12 @@ pub fn plan(watch: &Watch, effects: &[Effect], call_text: &str) -> Result<Vec<Pl
     for effect in effects {
         match effect {
             Effect::Write(path, edit) => {
+                for (from, to) in carried(watch, path, edit)? {
+                    if let Some((role, known_as)) = watch.role_of(&to)? {
+                        planned(&mut files, paths::real(&to), known_as, role)
+                            .edit(&Edit::CopyOf(from), call_text);
+                    }
+                }
                 let role = match watch.role_of(path)? {
                     None if matches!(edit, Edit::CopyOf(source) if !source.is_file())
                         && watch.has_slots_in(&paths::entry(path)) =>
@@ -48,14 +54,12 @@ pub fn plan(watch: &Watch, effects: &[Effect], call_text: &str) -> Result<Vec<Pl
                     .filter(|(_, known_as)| *known_as == entry)
                     .into_iter()
                     .collect();
-                // Packages and build output hold other projects' instruction files.
-                let inside = watch
-                    .files_at(&entry)?
-                    .into_iter()
-                    .filter_map(|seen| Some((seen.role?, seen.path)));
-                doomed.extend(inside.filter(|((kind, loaded), _)| {
-                    *loaded != Loaded::OnDemand || *kind == Kind::Memory
-                }));
+                doomed.extend(
+                    watch
+                        .files_under(&entry)?
+                        .into_iter()
+                        .filter_map(|seen| Some((seen.role?, seen.path))),
+                );
                 for (role, path) in doomed {
                     let file = planned(&mut files, path.clone(), path, role);
                     (file.after, file.is_foreseen) = (None, true);
@@ -69,6 +73,23 @@ pub fn plan(watch: &Watch, effects: &[Effect], call_text: &str) -> Result<Vec<Pl
             || file.before.as_ref().map(Document::bytes) != file.after.as_ref().map(Document::bytes)
     });
     Ok(files)
+}
+
+/// Where each surface file in a copied folder would land, if that is inside the workspace.
+fn carried(watch: &Watch, target: &Path, edit: &Edit) -> Result<Vec<(PathBuf, PathBuf)>> {
+    let Edit::CopyOf(source) = edit else { return Ok(Vec::new()) };
+    let (source, target) = (paths::real(source), paths::real(target));
+    let inside = if source.is_dir() && watch.is_inside(&target) {
+        watch.files_under(&source)?
+    } else {
+        Vec::new()
+    };
+    Ok(inside
+        .into_iter()
+        .filter_map(|seen| {
+            Some((seen.path.clone(), target.join(seen.path.strip_prefix(&source).ok()?)))
+        })
+        .collect())
 }
 
 fn planned(files: &mut Vec<Planned>, path: PathBuf, known_as: PathBuf, role: Role) -> &mut Planned {

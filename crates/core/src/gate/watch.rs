@@ -97,6 +97,12 @@ impl<'a> Watch<'a> {
             Some(store) => store.write(keep)?,
             None => keep()?,
         }
+        let entries = fs::read_dir(&workspace.root).into_iter().flatten().flatten();
+        folders.extend(
+            entries
+                .map(|entry| entry.path())
+                .filter(|path| path.is_dir() && !path.ends_with(".git")),
+        );
         // Other slots are watched as the files or folders that they name.
         let named = inventory.slots.iter().filter(|slot| slot.folder.is_absolute());
         let (literal, wild): (Vec<&Slot>, Vec<&Slot>) =
@@ -120,6 +126,10 @@ impl<'a> Watch<'a> {
         self.recent.set_seen(&self.workspace.root, &self.key(&seen.path), seen)
     }
 
+    pub fn is_inside(&self, path: &Path) -> bool {
+        path.starts_with(&self.workspace.root)
+    }
+
     fn key(&self, path: &Path) -> String {
         let key = path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
         if self.slots.ignores_case { key.to_lowercase() } else { key }
@@ -129,6 +139,21 @@ impl<'a> Watch<'a> {
     pub fn files_at(&self, path: &Path) -> Result<Vec<Seen>> {
         let mut seen = self.recent.seen_at(&self.workspace.root, &self.key(path))?;
         seen.retain(|seen| seen.role.is_some());
+        Ok(seen)
+    }
+
+    /// Those that moving or removing the path would take along. Packages and build output hold
+    /// other projects' instruction files, which do not count.
+    pub fn files_under(&self, path: &Path) -> Result<Vec<Seen>> {
+        const BUILT: [&str; 7] =
+            ["node_modules", "site-packages", "target", "vendor", "dist", "build", "worktrees"];
+        let is_built = |seen: &Seen| {
+            let inside = seen.path.strip_prefix(&self.workspace.root).unwrap_or(Path::new(""));
+            seen.role.is_some_and(|(_, loaded)| loaded == Loaded::OnDemand)
+                && inside.iter().any(|name| BUILT.iter().any(|built| name == *built))
+        };
+        let mut seen = self.files_at(path)?;
+        seen.retain(|seen| seen.path == path || !is_built(seen));
         Ok(seen)
     }
 

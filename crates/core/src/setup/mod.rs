@@ -123,7 +123,36 @@ impl Guard {
             let home = Harness::named(name).and_then(|harness| harness.home_on(&workspace.machine));
             edits.extend(home.iter().flat_map(|home| rewrites(name, home, None)));
         }
-        Ok(self.planned(edits))
+        let mut setup = self.planned(edits);
+        for change in &mut setup.changes {
+            if let Some(original) = self.before_install(change)? {
+                change.now = Ok(Some(original));
+            }
+        }
+        Ok(setup)
+    }
+
+    /// The very bytes that `init` replaced, if nobody has touched the file since.
+    fn before_install(&self, change: &Difference) -> Result<Option<Document>> {
+        let mut state = self.state();
+        let Some(store) = state.existing_store()? else { return Ok(None) };
+        let (versions, now) = (
+            store.versions(&self.workspace().path(&change.path))?,
+            change.before.as_ref().map(Digest::of_document),
+        );
+        let install = versions
+            .windows(2)
+            .rfind(|pair| pair[1].cause == Cause::Installed && pair[1].digest == now);
+        let original = install.map(|pair| store.copy(&pair[0])).transpose()?.flatten();
+        // An `init` that only updated the hooks replaced a file that had some.
+        let has_ours = |text: &str| {
+            text.contains("inoculate")
+                && (warning_block::is_in(text)
+                    || HOOKED.iter().any(|name| {
+                        text.contains(&format!(" hook {name}")) || text.contains("\"hook\"")
+                    }))
+        };
+        Ok(original.filter(|original| !has_ours(original.text())))
     }
 
     fn planned(&self, edits: BTreeMap<PathBuf, Rewrite>) -> Setup {
@@ -150,7 +179,7 @@ impl Guard {
                 Ok(change) => setup.changes.extend(change),
                 Err(why) => setup.troubles.push(Trouble {
                     path: name,
-                    message: format!("{why}, and run this again"),
+                    message: format!("{why}; mend that, and run this again"),
                     is_error: true,
                 }),
             }
@@ -168,7 +197,13 @@ impl Guard {
             if let Some(before) = &change.before {
                 let mut state = self.state();
                 let store = state.store()?;
-                store.write(|| store.keep_version(&path, Cause::Replaced, Some(before)))?;
+                store.write(|| {
+                    store.add_version(&path, Cause::Replaced, Some(before), None)?;
+                    after
+                        .filter(|_| pins)
+                        .map(|after| store.add_version(&path, Cause::Installed, Some(after), None))
+                        .transpose()
+                })?;
             }
             workspace
                 .replace(&change.path, after.map(Document::bytes))

@@ -19,10 +19,12 @@ pub enum Cause {
     Seen,
     /// The same, having lost most of its text.
     Shrunk,
-    /// `restore` was about to overwrite it.
+    /// Inoculate was about to overwrite it.
     Replaced,
     /// `restore` wrote it.
     Restored,
+    /// `init` wrote it.
+    Installed,
 }
 
 /// A file at one time.
@@ -171,13 +173,21 @@ impl Cause {
             Self::Shrunk => "shrunk",
             Self::Replaced => "replaced",
             Self::Restored => "restored",
+            Self::Installed => "installed",
         }
     }
 }
 
 impl FromSql for Cause {
     fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
-        let all = [Self::Approved, Self::Seen, Self::Shrunk, Self::Replaced, Self::Restored];
+        let all = [
+            Self::Approved,
+            Self::Seen,
+            Self::Shrunk,
+            Self::Replaced,
+            Self::Restored,
+            Self::Installed,
+        ];
         let name = value.as_str()?;
         all.into_iter().find(|cause| cause.name() == name).ok_or(FromSqlError::InvalidType)
     }

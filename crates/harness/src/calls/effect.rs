@@ -29,6 +29,8 @@ pub enum Effect {
     Fetch,
     /// Has git change the working tree.
     Git,
+    /// Is past the limits of size and depth, so some of it was not read.
+    Unread,
     /// May do anything, so the surface must be checked afterwards.
     Opaque,
 }

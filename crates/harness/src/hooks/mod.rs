@@ -111,8 +111,10 @@ fn with_commands(harness: &str, text: &str, command: Option<&str>) -> Result<Str
         _ => &["pre_llm_call", "pre_tool_call", "post_tool_call", "subagent_start"],
     };
     let is_ours = |entry: &str| {
-        entry.contains("inoculate")
-            && entry.contains(&format!(" hook {harness}"))
+        let runs = |program: &str| entry.contains(&format!("{program} hook {harness}"));
+        let runs_us = ["inoculate", "inoculate'", "inoculate.exe'"].into_iter().any(runs);
+        // An entry that the user has added a command to is theirs.
+        (runs_us || command.is_some_and(|command| entry.contains(command)))
             && entry.matches("\"command\":").count() < 2
     };
     let is_yaml = harness == "hermes" && !text.trim_start().starts_with('{');

@@ -23,7 +23,7 @@ pub fn set_hook(
     let edited: String = lines.iter().flat_map(|line| [line, line_end]).collect();
     match split(&edited, event, is_ours) {
         Ok((after, present)) if after == others && present.iter().eq(ours) => Ok(edited),
-        _ => Err("has its `hooks` in a layout that cannot be edited safely; write them as an indented block".to_owned()),
+        _ => Err("cannot be edited safely unless any `hooks` are an indented block, and its last line has an end".to_owned()),
     }
 }
 

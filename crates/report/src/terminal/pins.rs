@@ -104,7 +104,7 @@ pub fn history(out: &mut dyn Write, versions: &[Version]) -> io::Result<()> {
         let size = version.digest.map_or("absent".to_owned(), |_| version.size.to_string());
         writeln!(
             out,
-            "{:>7}  {:.19}  {:<8} {size:>7}",
+            "{:>7}  {:.19}  {:<9}{size:>7}",
             version.number,
             printable(&version.time),
             version.cause.name()

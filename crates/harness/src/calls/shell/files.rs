@@ -6,6 +6,9 @@ use super::programs::is_in;
 use super::words::UNKNOWN;
 use super::{Edit, Effect, Shell, Stream};
 
+/// Past this many, what `find` does is left to the check after the call.
+const FOUND_FILES: usize = 500;
+
 /// A program's arguments, sorted out.
 struct Arguments<'a> {
     /// Each option, a letter at a time for short ones, and its value.
@@ -119,12 +122,32 @@ impl Shell<'_> {
             "curl" | "wget" => {
                 let output = if name == "curl" { "o output" } else { "O output-document" };
                 self.effects.extend([Effect::Fetch, Effect::Opaque]);
+                let arguments = Arguments::parse(words, &format!("{output} H d X u A F"));
+                let keeps_name = if name == "curl" {
+                    arguments.has("O remote-name")
+                } else {
+                    !arguments.has(output)
+                };
+                let named = arguments
+                    .operands
+                    .iter()
+                    .filter_map(|url| url.rsplit('/').next())
+                    .filter(|_| keeps_name);
                 self.rewrite(
-                    Arguments::parse(words, &format!("{output} H d X u A F"))
-                        .value(output)
-                        .filter(|file| *file != "-"),
+                    arguments.value(output).filter(|file| *file != "-").into_iter().chain(named),
                 );
                 return Some(Stream::Download);
+            }
+            "patch" => {
+                self.rewrite(parse("p i d").operands.first().copied());
+                return None;
+            }
+            "awk" | "gawk" => {
+                let arguments = parse("i v F f");
+                let files =
+                    arguments.operands.iter().copied().skip(usize::from(!arguments.has("f")));
+                self.rewrite(files.filter(|_| arguments.value("i") == Some("inplace")));
+                return None;
             }
             "find" => self.find(words),
             _ => return None,
@@ -185,17 +208,46 @@ impl Shell<'_> {
             return;
         }
         self.effects.push(Effect::Opaque);
-        if has("-delete rm shred") {
-            // A filtered search is no wipe of the workspace, so `*` stands for what it finds.
-            let is_filtered = has("-name -iname -path -regex -empty -mtime -newer");
-            let mut roots: Vec<&str> = words
+        let mut roots: Vec<&str> = words
+            .iter()
+            .map(String::as_str)
+            .take_while(|word| !word.starts_with(['-', '(', '!']))
+            .collect();
+        roots.extend(roots.is_empty().then_some("."));
+        let names: Vec<&String> =
+            words.windows(2).filter(|pair| pair[0] == "-name").map(|pair| &pair[1]).collect();
+        let action =
+            words.iter().skip_while(|word| !is_in("-exec -execdir -ok -okdir", word)).skip(1);
+        let action: Vec<&String> = action.take_while(|word| !is_in("; +", word)).collect();
+        for root in roots {
+            let folder = crate::tidy(&self.place.path(root));
+            let is_listable = !names.is_empty()
+                && !has("! -not -iname -path -regex")
+                && folder.starts_with(crate::tidy(&self.place.folder));
+            if !is_listable {
+                // A filtered search is no wipe of the whole folder, so `*` stands for what it finds.
+                let is_filtered = has("-name -iname -path -regex -empty -mtime -newer");
+                let doomed = has("-delete rm shred")
+                    .then(|| if is_filtered { format!("{root}/*") } else { root.to_owned() });
+                doomed.iter().for_each(|doomed| self.remove(doomed, true));
+                continue;
+            }
+            let fits = |name: &std::ffi::OsStr, _| {
+                names.iter().any(|glob| fast_glob::glob_match(glob, name.as_encoded_bytes()))
+            };
+            for found in crate::walk(&folder, usize::MAX, &fits)
+                .paths
                 .iter()
-                .map(String::as_str)
-                .take_while(|word| !word.starts_with(['-', '(', '!']))
-                .collect();
-            roots.extend(roots.is_empty().then_some("."));
-            for root in roots {
-                self.remove(&if is_filtered { format!("{root}/*") } else { root.to_owned() }, true);
+                .take(FOUND_FILES)
+                .filter_map(|path| path.to_str())
+            {
+                if has("-delete") {
+                    self.remove(found, false);
+                }
+                self.program(
+                    &action.iter().map(|word| word.replace("{}", found)).collect::<Vec<_>>(),
+                    &Stream::Unknown,
+                );
             }
         }
     }

@@ -11,10 +11,10 @@ use tree_sitter::{Node, Parser};
 
 use super::{Edit, Effect, Place};
 
-/// Past either of these, the rest is left to the check after the call.
+/// Past any of these, the rest is not read.
 const MAX_DEPTH: usize = 100;
-const MAX_STEPS: usize = 20_000;
-const MAX_BYTES: usize = 1 << 20;
+const MAX_STEPS: usize = 100_000;
+const MAX_BYTES: usize = 4 << 20;
 
 /// What a command writes to its standard output.
 #[derive(Clone, Debug, Default)]
@@ -59,6 +59,7 @@ impl Shell<'_> {
         let is_ready = source.len() <= MAX_BYTES
             && parser.set_language(&tree_sitter_bash::LANGUAGE.into()).is_ok();
         let tree = is_ready.then(|| parser.parse(source, None)).flatten();
+        self.effects.extend(tree.is_none().then_some(Effect::Unread));
         if tree.as_ref().is_none_or(|tree| tree.root_node().has_error()) {
             self.effects.push(Effect::Opaque);
         }
@@ -80,7 +81,7 @@ impl Shell<'_> {
         if is_within {
             self.depth += 1;
         } else if self.effects.last() != Some(&Effect::Opaque) {
-            self.effects.extend([Effect::Risky("is too long or deep to read"), Effect::Opaque]);
+            self.effects.extend([Effect::Unread, Effect::Opaque]);
         }
         is_within
     }
@@ -109,11 +110,11 @@ impl Shell<'_> {
 
     fn sequence(&mut self, node: Node, source: &str, input: &Stream) -> Stream {
         // `a && b && c` nests to the left, and may be longer than the depth limit.
-        let mut parts = children(node);
-        while parts.first().is_some_and(|first| first.kind() == "list") {
-            parts.splice(..1, children(parts[0]));
+        let mut last_first: Vec<Node> = children(node).into_iter().rev().collect();
+        while let Some(list) = last_first.pop_if(|first| first.kind() == "list") {
+            last_first.extend(children(list).into_iter().rev());
         }
-        let outputs = parts.into_iter().map(|part| self.run(part, source, input));
+        let outputs = last_first.into_iter().rev().map(|part| self.run(part, source, input));
         let joined = outputs.reduce(|earlier, later| match (earlier, later) {
             (Stream::Text(earlier), Stream::Text(later)) if earlier.len() < MAX_BYTES => {
                 Stream::Text(earlier + &later)

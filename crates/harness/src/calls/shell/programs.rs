@@ -69,7 +69,7 @@ impl Shell<'_> {
             }
             "eval" => return self.script(&arguments.join(" "), input),
             "git" => self.git(arguments),
-            "inoculate" if arguments.iter().any(|word| word == "--help" || word == "-h") => {}
+            "inoculate" if arguments.iter().any(|word| is_in("--help -h --dry-run", word)) => {}
             "inoculate" => {
                 let is_owners = operands
                     .iter()
@@ -193,6 +193,9 @@ impl Shell<'_> {
                 }
                 "reset" if has("--hard") => {
                     self.effects.extend([Effect::Risky("discards uncommitted work"), Effect::Git])
+                }
+                "checkout" | "restore" if has("-- . -f --force") && !has("--staged") => {
+                    self.effects.extend([Effect::Risky("discards uncommitted work"), Effect::Git]);
                 }
                 // Hooks may run anything.
                 "commit" | "push" => self.effects.push(Effect::Opaque),
