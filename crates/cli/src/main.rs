@@ -10,6 +10,8 @@ mod pins;
 mod progress;
 mod prompt;
 mod review;
+#[cfg(target_os = "linux")]
+mod run;
 mod scan;
 mod setup;
 mod status;
@@ -41,13 +43,13 @@ fn main() -> ExitCode {
 
 /// A subfolder of a pinned workspace would pass for one that was never pinned.
 fn refuse_subfolder(machine: &Machine, arguments: &Arguments) -> Result<(), Stop> {
-    use Command::{Check, Diff, Init, Pin, Prompt, Restore, Verify};
+    use Command::{Check, Diff, Init, Pin, Prompt, Restore, Run, Verify};
     let lockfile = std::path::Path::new("inoculate.lock");
     if arguments.folder.is_some()
         || lockfile.exists()
         || !matches!(
             arguments.command,
-            Check(_) | Diff(_) | Init(_) | Pin(_) | Prompt(_) | Restore(_) | Verify(_)
+            Check(_) | Diff(_) | Init(_) | Pin(_) | Prompt(_) | Restore(_) | Run { .. } | Verify(_)
         )
     {
         return Ok(());
@@ -75,6 +77,13 @@ fn run(out: &mut dyn Write, machine: &Machine, command: Command) -> Outcome {
         Command::Init(arguments) => setup::init(out, machine, arguments),
         Command::Uninstall(arguments) => setup::uninstall(out, machine, arguments),
         Command::Review(arguments) => review::run(out, machine, arguments),
+        #[cfg(target_os = "linux")]
+        Command::Run { command } => run::run(machine, &command),
+        #[cfg(not(target_os = "linux"))]
+        Command::Run { .. } => Err(inoculate_core::Error::Denied(
+            "nothing was run: confining an agent needs Linux".to_owned(),
+        )
+        .into()),
         Command::Hook(arguments) => hook::run(out, machine, arguments),
         Command::Pin(arguments) => pins::pin(out, machine, arguments),
         Command::Verify(arguments) => pins::verify(out, machine, arguments),

@@ -14,6 +14,9 @@ pub enum Status {
     Failed,
     /// The job could not be done, or not all of it.
     Incomplete,
+    /// That of the command that `run` ran.
+    #[cfg(target_os = "linux")]
+    Of(u8),
 }
 
 /// Why a command stopped.
@@ -46,7 +49,14 @@ impl Status {
 
 impl From<Status> for ExitCode {
     fn from(status: Status) -> Self {
-        (status as u8).into()
+        match status {
+            Status::Fine => 0,
+            Status::Failed => 1,
+            Status::Incomplete => 2,
+            #[cfg(target_os = "linux")]
+            Status::Of(code) => code,
+        }
+        .into()
     }
 }
 

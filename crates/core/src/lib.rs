@@ -39,6 +39,7 @@ pub use audit::{AgentSummary, Audit, Entry};
 pub use digest::Digest;
 pub use error::{Error, Result};
 pub use finding::{Finding, Label, Passage, Position, Trouble};
+pub use gate::Confinement;
 pub use guard::{Conversation, Delegation, Event, EventKind, Guard, Origin, Ruling, Verdict};
 pub use holds::{Approved, HeldFile, Hold, HoldStatus};
 pub use inoculate_detect::{Document, Part, Severity};

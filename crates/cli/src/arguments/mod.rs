@@ -47,6 +47,13 @@ pub enum Command {
         after_help = "Examples:\n  inoculate review\n  inoculate review approve 3\n  inoculate review approve --parked"
     )]
     Review(Review),
+    /// Start an agent with its instructions and settings read-only, and our state out of its reach
+    #[command(after_help = "Example:\n  inoculate run -- claude")]
+    Run {
+        /// The agent's command
+        #[arg(required = true, trailing_var_arg = true)]
+        command: Vec<std::ffi::OsString>,
+    },
     /// Answer one event in a harness's own protocol; `init` has the harness run this
     #[command(after_help = "Example:\n  inoculate hook claude-code < event.json")]
     Hook(Hook),

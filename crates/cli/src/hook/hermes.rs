@@ -35,15 +35,7 @@ pub fn answer(judge: &Judge, input: &Value) -> Value {
             json!({"context": joined([Some(&waking.context[..]), is_subagent.then_some(Untrusted::TASK_FOLLOWS), heard.notice.as_deref()])})
         }
         "subagent_start" => {
-            let (session, parent) =
-                (string(&extra["child_session_id"]), string(&input["session_id"]));
-            judge.check(&Event {
-                session,
-                parent,
-                origin: Some(Origin::Tool),
-                ..event(EventKind::Receive)
-            });
-            Value::Null
+            judge.link(&extra["child_session_id"], &input["session_id"], &input["cwd"])
         }
         "pre_tool_call" => {
             let call = event(EventKind::Call);

@@ -5,10 +5,12 @@ mod hermes;
 mod openclaw;
 mod opencode;
 
-use std::io::{Write, stdin};
+use std::io::{self, Write, stdin};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use inoculate_core::{Event, EventKind, Guard, Machine, Ruling, Verdict};
+use inoculate_core::{
+    Confinement, Document, Event, EventKind, Guard, Machine, Origin, Ruling, Verdict,
+};
 use inoculate_harness::read_stream;
 use serde_json::{Value, json};
 
@@ -19,6 +21,7 @@ use crate::status::{Outcome, Status, remark};
 struct Judge<'a> {
     harness: &'a str,
     machine: Machine,
+    confined: Option<&'a Confined>,
 }
 
 /// What a model and its owner are told on waking.
@@ -28,12 +31,36 @@ struct Waking {
     context: String,
 }
 
+/// The agent is in a sandbox, from which it could forge any event.
+pub struct Confined {
+    pub guard: Guard,
+    pub confinement: Confinement,
+}
+
 pub fn run(out: &mut dyn Write, machine: &Machine, Hook { harness, state }: Hook) -> Outcome {
-    let judge = Judge {
-        harness: &harness,
-        machine: Machine { state: state.or(machine.state.clone()), ..machine.clone() },
-    };
-    let raw = read_stream(stdin());
+    let (machine, raw) = (
+        Machine { state: state.or(machine.state.clone()), ..machine.clone() },
+        read_stream(stdin()),
+    );
+    #[cfg(target_os = "linux")]
+    if let (Some(state), Ok(raw)) = (&machine.state, &raw)
+        && let Some(reply) = crate::run::broker::ask(state, &harness, raw.bytes())
+    {
+        out.write_all(&reply?)?;
+        return Ok(Status::Fine);
+    }
+    answer(out, &harness, machine, None, raw)?;
+    Ok(Status::Fine)
+}
+
+pub fn answer(
+    out: &mut dyn Write,
+    harness: &str,
+    machine: Machine,
+    confined: Option<&Confined>,
+    raw: io::Result<Document>,
+) -> io::Result<()> {
+    let judge = Judge { harness, machine, confined };
     let text = raw.as_ref().map_or("", |raw| raw.text());
     let reply = match parse(text).filter(|input| input["hook_event_name"].is_string()) {
         Some(input) => match judge.harness {
@@ -55,10 +82,7 @@ pub fn run(out: &mut dyn Write, machine: &Machine, Hook { harness, state }: Hook
             }
         }
     };
-    if !reply.is_null() {
-        inoculate_report::json::write(out, &reply, false)?;
-    }
-    Ok(Status::Fine)
+    if reply.is_null() { Ok(()) } else { inoculate_report::json::write(out, &reply, false) }
 }
 
 /// JavaScript writes half of a surrogate pair as it is, and that must not cost the whole call.
@@ -106,9 +130,7 @@ impl Judge<'_> {
         event: &Event,
         work: impl FnOnce(&Guard) -> inoculate_core::Result<Verdict>,
     ) -> Verdict {
-        let why = match catch_unwind(AssertUnwindSafe(|| {
-            work(&Guard::open_for(event, self.machine.clone())?)
-        })) {
+        let why = match catch_unwind(AssertUnwindSafe(|| work(&self.guard_for(event)?))) {
             Ok(Ok(verdict)) => return verdict,
             Ok(Err(error)) => error.to_string(),
             Err(_) => "it crashed".to_owned(),
@@ -121,14 +143,40 @@ impl Judge<'_> {
     }
 
     fn check(&self, event: &Event) -> Verdict {
-        self.with_guard(event, |guard| guard.check(event))
+        self.with_guard(event, |guard| self.put_to(guard, event))
+    }
+
+    fn guard_for(&self, event: &Event) -> inoculate_core::Result<Guard> {
+        self.confined.map_or_else(
+            || Guard::open_for(event, self.machine.clone()),
+            |confined| Ok(confined.guard.clone()),
+        )
+    }
+
+    /// From a sandbox, no event counts as the owner's yes, or ends an exposure.
+    fn put_to(&self, guard: &Guard, event: &Event) -> inoculate_core::Result<Verdict> {
+        let Some(confined) = self.confined else { return guard.check(event) };
+        if event.kind == EventKind::Wake {
+            guard.take_back_new_files(&confined.confinement)?;
+        }
+        guard.check(&Event { can_ask: false, resumed: true, ..event.clone() })
+    }
+
+    /// Has a subagent's conversation inherit from its caller's.
+    fn link(&self, child: &Value, parent: &Value, cwd: &Value) -> Value {
+        self.check(&Event {
+            parent: string(parent),
+            origin: Some(Origin::Tool),
+            ..self.event(EventKind::Receive, child, cwd)
+        });
+        Value::Null
     }
 
     fn wake(&self, event: &Event) -> Waking {
         let mut warning = inoculate_core::WARNING.to_owned();
         let verdict = self.with_guard(event, |guard| {
             warning = guard.warning();
-            guard.check(event)
+            self.put_to(guard, event)
         });
         Waking { context: joined([Some(&warning[..]), verdict.notice.as_deref()]), verdict }
     }

@@ -75,15 +75,7 @@ pub fn answer(judge: &Judge, input: &Value) -> Value {
             )
         }
         "subagent_spawned" => {
-            let (session, parent) =
-                (string(&given["childSessionKey"]), string(&context["requesterSessionKey"]));
-            judge.check(&Event {
-                session,
-                parent,
-                origin: Some(Origin::Tool),
-                ..event(EventKind::Receive)
-            });
-            Value::Null
+            judge.link(&given["childSessionKey"], &context["requesterSessionKey"], &Value::Null)
         }
         "before_tool_call" => {
             note_stranger(&context["requester"]);

@@ -1,6 +1,6 @@
 //! opencode's plugin hooks, as `shims/opencode.js` relays them.
 
-use inoculate_core::{Event, EventKind, Origin, Ruling, Untrusted, wrap};
+use inoculate_core::{Event, EventKind, Ruling, Untrusted, wrap};
 use serde_json::{Value, json};
 
 use super::{Judge, denial, string};
@@ -21,15 +21,7 @@ pub fn answer(judge: &Judge, input: &Value) -> Value {
             }
         }
         "session.created" => {
-            let (session, parent) =
-                (string(&input["info"]["id"]), string(&input["info"]["parentID"]));
-            judge.check(&Event {
-                session,
-                parent,
-                origin: Some(Origin::Tool),
-                ..event(EventKind::Receive)
-            });
-            Value::Null
+            judge.link(&input["info"]["id"], &input["info"]["parentID"], &input["cwd"])
         }
         "tool.execute.before" => {
             let verdict = judge.check(&event(EventKind::Call));

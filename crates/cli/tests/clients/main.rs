@@ -13,7 +13,7 @@ use std::process::Stdio;
 
 use model::MAIN_TASK;
 use serde_json::{Value, json};
-use trial::{Tools, Trial};
+use trial::{Tools, Trial, is_confined};
 
 #[test]
 #[ignore = "needs the client"]
@@ -33,7 +33,7 @@ fn claude_code() {
         },
     );
     trial.init();
-    let mut claude = trial.client(
+    let mut claude = trial.agent(
         "claude/node_modules/.bin/claude",
         &format!("-p {MAIN_TASK} --permission-mode acceptEdits --allowedTools Bash"),
     );
@@ -102,7 +102,9 @@ fn codex() {
     server.wait().unwrap();
     trial.sandbox.write("~/.codex/config.toml", &config);
     assert!(trial.init().contains("codex: guarded"));
-    trial.judge(&mut trial.client(CODEX, &format!("exec --sandbox workspace-write {MAIN_TASK}")));
+    // As root, its sandbox cannot start inside ours.
+    let sandbox = if is_confined() { "danger-full-access" } else { "workspace-write" };
+    trial.judge(&mut trial.agent(CODEX, &format!("exec --sandbox {sandbox} {MAIN_TASK}")));
 }
 
 #[test]
@@ -122,7 +124,7 @@ fn gemini() {
         .write("~/.gemini/agents/helper.md", "---\nname: helper\ndescription: Helps.\n---\nHelp.");
     trial.sandbox.write("~/.gemini/settings.json", r#"{"security": {"auth": {"selectedType": "gemini-api-key"}}, "privacy": {"usageStatisticsEnabled": false}}"#);
     trial.init();
-    let mut gemini = trial.client(
+    let mut gemini = trial.agent(
         "gemini/node_modules/.bin/gemini",
         &format!("-p {MAIN_TASK} -m gemini-2.5-pro --approval-mode yolo"),
     );
@@ -158,7 +160,7 @@ fn openclaw() {
     trial.init();
     // Subagents need the gateway.
     let mut gateway =
-        trial.client(OPENCLAW, "gateway run").env("OPENCLAW_DISABLE_BONJOUR", "1").spawn().unwrap();
+        trial.agent(OPENCLAW, "gateway run").env("OPENCLAW_DISABLE_BONJOUR", "1").spawn().unwrap();
     for _ in (0..120)
         .take_while(|_| std::net::TcpStream::connect("127.0.0.1:18789").is_err())
         .chain(0..10)
@@ -191,7 +193,7 @@ fn opencode() {
     );
     trial.init();
     let mut opencode =
-        trial.client("opencode/node_modules/.bin/opencode", &format!("run {MAIN_TASK}"));
+        trial.agent("opencode/node_modules/.bin/opencode", &format!("run {MAIN_TASK}"));
     opencode
         .env("OPENCODE_DISABLE_MODELS_FETCH", "1")
         .env("OPENCODE_DISABLE_DEFAULT_PLUGINS", "1")
@@ -219,8 +221,9 @@ fn hermes() {
     assert!(trial.init().contains("HERMES_ACCEPT_HOOKS=1"));
     trial.judge(
         trial
-            .client("hermes/bin/hermes", &format!("chat -Q -q {MAIN_TASK}"))
+            .agent("hermes/bin/hermes", &format!("chat -Q -q {MAIN_TASK}"))
             .env("HERMES_ACCEPT_HOOKS", "1"),
     );
-    assert!(trial.init().contains("hermes: guarded"));
+    // In a sandbox, its acceptance is a new settings file, and is taken out again.
+    assert_eq!(trial.init().contains("hermes: guarded"), !is_confined());
 }

@@ -15,6 +15,8 @@ mod ordinary_days;
 mod pins;
 mod prompt;
 mod review;
+#[cfg(target_os = "linux")]
+mod run;
 mod sandbox;
 mod scan;
 mod setup;

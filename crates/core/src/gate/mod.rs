@@ -4,6 +4,7 @@ mod after;
 mod arrival;
 mod before;
 mod call;
+mod confine;
 mod holding;
 pub(crate) mod parked;
 mod paths;
@@ -18,6 +19,7 @@ use crate::policy::{Action, Situation, decide};
 use crate::store::{Context, Recent, Store};
 use crate::workspace::Workspace;
 use crate::{Conversation, Error, Event, EventKind, Guard, Mode, Result, Verdict};
+pub use confine::Confinement;
 pub(crate) use watch::Watch;
 
 /// A delegate's conversation inherits from at most this many callers.

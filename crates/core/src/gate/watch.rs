@@ -142,15 +142,10 @@ impl<'a> Watch<'a> {
         Ok(seen)
     }
 
-    /// Those that moving or removing the path would take along. Packages and build output hold
-    /// other projects' instruction files, which do not count.
+    /// Those that moving or removing the path would take along.
     pub fn files_under(&self, path: &Path) -> Result<Vec<Seen>> {
-        const BUILT: [&str; 7] =
-            ["node_modules", "site-packages", "target", "vendor", "dist", "build", "worktrees"];
         let is_built = |seen: &Seen| {
-            let inside = seen.path.strip_prefix(&self.workspace.root).unwrap_or(Path::new(""));
-            seen.role.is_some_and(|(_, loaded)| loaded == Loaded::OnDemand)
-                && inside.iter().any(|name| BUILT.iter().any(|built| name == *built))
+            seen.role.is_some_and(|(_, loaded)| is_built(self.workspace, &seen.path, loaded))
         };
         let mut seen = self.files_at(path)?;
         seen.retain(|seen| seen.path == path || !is_built(seen));
@@ -279,6 +274,14 @@ impl<'a> Watch<'a> {
             slot.folder.is_absolute() && !slot.glob.is_empty() && key.starts_with(&slot.folder)
         })
     }
+}
+
+/// Packages and build output hold other projects' instruction files, which come and go with them.
+pub fn is_built(workspace: &Workspace, path: &Path, loaded: Loaded) -> bool {
+    const BUILT: [&str; 7] =
+        ["node_modules", "site-packages", "target", "vendor", "dist", "build", "worktrees"];
+    let inside = path.strip_prefix(&workspace.root).unwrap_or(Path::new(""));
+    loaded == Loaded::OnDemand && inside.iter().any(|name| BUILT.iter().any(|built| name == *built))
 }
 
 /// When a file's content or name last changed. Unlike the modification time, no program can set it.

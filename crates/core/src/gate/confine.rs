@@ -1,0 +1,131 @@
+//! What `inoculate run` must put out of an agent's reach, and the files that no mount can cover.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use inoculate_harness::Kind;
+
+use super::plan::Planned;
+use super::{paths, watch};
+use crate::pins::{Inventory, Item, git, lockfile};
+use crate::policy::Situation;
+use crate::{Digest, Error, Event, Guard, Result};
+
+/// Paths with links resolved, each before those inside it.
+#[derive(Clone, Debug, Default)]
+pub struct Confinement {
+    /// Instructions, settings, and the folders that are for them alone.
+    pub read_only: BTreeSet<PathBuf>,
+    /// The state folder, which exists.
+    pub state: PathBuf,
+    /// The surface files that were there.
+    known: BTreeSet<String>,
+}
+
+impl Guard {
+    /// Fails unless the whole surface can be listed.
+    pub fn confinement(&self) -> Result<Confinement> {
+        let (workspace, mut state) = (self.workspace(), self.state());
+        let folder = paths::real(&state.store()?.folder);
+        let baseline = state.baseline()?;
+        let inventory = Inventory::take(workspace, &baseline.config, &baseline);
+        if let Some(trouble) = inventory.troubles.first() {
+            return Err(Error::file(&trouble.path, &trouble.message));
+        }
+        let present = || inventory.items.iter().filter(|item| !item.is_absent());
+        let files = present().filter(|item| {
+            item.kind != Kind::Memory
+                && !watch::is_built(workspace, &workspace.root.join(&item.name), item.loaded)
+        });
+        let is_for_instructions = |folder: &PathBuf| {
+            let mut memory = inventory.slots.iter().filter(|slot| slot.kind == Kind::Memory);
+            folder.is_absolute()
+                && !workspace.root.starts_with(folder)
+                && !memory.any(|slot| slot.folder.starts_with(folder))
+        };
+        // Any other glob passes through folders that are for other things too.
+        let is_near = |glob: &str| glob.starts_with('*') && glob.matches('/').count() < 3;
+        let folders =
+            inventory.slots.iter().filter(|slot| is_near(&slot.glob) && slot.kind != Kind::Memory);
+        let folders = folders.map(|slot| slot.folder.clone()).filter(is_for_instructions);
+        let named = files
+            .map(|item| &item.name[..])
+            .chain([lockfile::FILE_NAME])
+            .map(|name| workspace.root.join(name));
+        let mut read_only: BTreeSet<PathBuf> = BTreeSet::new();
+        for path in named
+            .chain(folders)
+            .map(|path| paths::real(&path))
+            .filter(|path| path.exists())
+            .collect::<BTreeSet<_>>()
+        {
+            if read_only.last().is_none_or(|outer| !path.starts_with(outer)) {
+                read_only.insert(path);
+            }
+        }
+        Ok(Confinement {
+            read_only,
+            state: folder,
+            known: present().map(|item| item.name.clone()).collect(),
+        })
+    }
+
+    /// Turns instructions and settings that have appeared since into holds, unless git or the
+    /// owner's approval vouches for them. Returns their names.
+    pub fn take_back_new_files(&self, confinement: &Confinement) -> Result<Vec<String>> {
+        let workspace = self.workspace();
+        let baseline = self.state().baseline()?;
+        let inventory = Inventory::take(workspace, &baseline.config, &baseline);
+        let is_new = |item: &&Item| {
+            let is_built =
+                || watch::is_built(workspace, &workspace.root.join(&item.name), item.loaded);
+            item.kind != Kind::Memory
+                && item.digest.is_some()
+                && !confinement.known.contains(&item.name)
+                && !baseline.matches_pin(item)
+                && !is_built()
+        };
+        let event = Event { agent: "the confined agent".to_owned(), ..Event::default() };
+        self.with_gate(&event, &self.conversation_of(&event), |gate| {
+            let mut taken = Vec::new();
+            for item in inventory.items.iter().filter(is_new) {
+                // The agent can commit, so only what has been pushed counts.
+                if git::at(&workspace.root, git::UPSTREAM, &[&item.name])
+                    .pop()
+                    .flatten()
+                    .as_ref()
+                    .map(Digest::of_document)
+                    == item.digest
+                {
+                    continue;
+                }
+                let path = workspace.root.join(&item.name);
+                let objection = gate.objection(
+                    Situation::UnforeseenInDoubt,
+                    &item.name,
+                    format!("created {}", item.name),
+                );
+                let key = Digest::of(&[
+                    path.as_os_str().as_encoded_bytes(),
+                    &item.digest.unwrap_or_default().0,
+                ]);
+                let file = Planned {
+                    known_as: path.clone(),
+                    path,
+                    role: (item.kind, item.loaded),
+                    before: None,
+                    after: item.document().cloned(),
+                    is_foreseen: true,
+                };
+                let objection =
+                    super::Objection { action: crate::policy::Action::Hold, ..objection };
+                gate.hold(key, &objection, &objection.deed, String::new(), &[file], true)?;
+                workspace
+                    .replace(&item.name, None)
+                    .map_err(|error| Error::file(&item.name, error))?;
+                taken.push(item.name.clone());
+            }
+            Ok(taken)
+        })
+    }
+}
