@@ -10,6 +10,7 @@ use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 use std::{env, fs};
 
+use inoculate_core::{Decision, Ledger};
 use serde_json::json;
 
 type Result<T = ()> = std::result::Result<T, Box<dyn Error>>;
@@ -26,6 +27,7 @@ fn main() -> Result {
         Ok(fs::write(path, text)?)
     };
 
+    Ledger::open(&root.join("state"))?.append((0..1_000_000).map(|_| Decision::default()))?;
     for megabytes in [10, 100] {
         write("one.md", &joined(&texts, megabytes * 1_000_000))?;
         time(root, &format!("scan, one file of {megabytes} MB"), &["scan", "one.md"], "")?;
@@ -61,6 +63,45 @@ fn main() -> Result {
             "",
         )?;
         hooks(root, &name)?;
+    }
+    shims(root)
+}
+
+/// Inside Node.js, as their hosts call them.
+fn shims(root: &Path) -> Result {
+    const SCRIPT: &str = r#"
+        const load = async (path) => import("data:text/javascript," + encodeURIComponent(fs.readFileSync(`${process.env.HOME}/${path}`)));
+        const time = async (name, call) => {
+          const times = [];
+          for (let run = 0; run < 51; run++) { const start = performance.now(); await call(); times.push(performance.now() - start); }
+          console.log(`${name} shim, before a command`.padEnd(44), times.sort((a, b) => a - b)[25].toFixed(1).padStart(9), "ms");
+        };
+        const [args, hooks] = [{ command: "cargo test" }, {}];
+        (await load(".openclaw/extensions/inoculate/index.js")).default.register({ on: (name, hook) => (hooks[name] = hook), registerAgentToolResultMiddleware() {} });
+        await time("OpenClaw", () => hooks.before_tool_call({ toolName: "exec", params: args }, {}));
+        const opencode = await (await load(".config/opencode/plugins/inoculate.js")).Inoculate({ directory: process.cwd() });
+        await time("opencode", () => opencode["tool.execute.before"]({ tool: "bash" }, { args }));"#;
+    let run = |program: &str, arguments: &[&str]| {
+        let mut command = Command::new(program);
+        command
+            .args(arguments)
+            .current_dir(root.join("500"))
+            .env_clear()
+            .env("PATH", env::var_os("PATH").unwrap_or_default());
+        command.env("HOME", root.join("home")).env("INOCULATE_HOME", root.join("state")).output()
+    };
+    run(
+        env!("CARGO_BIN_EXE_inoculate"),
+        &["init", "--harness", "openclaw", "--harness", "opencode"],
+    )?;
+    match run(
+        "node",
+        &["--input-type=module", "-e", &format!("import fs from 'node:fs'; {SCRIPT}")],
+    ) {
+        Ok(output) => {
+            print!("{}", String::from_utf8_lossy(&[output.stdout, output.stderr].concat()))
+        }
+        Err(error) => println!("the shims were not timed: node: {error}"),
     }
     Ok(())
 }

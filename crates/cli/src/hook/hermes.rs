@@ -32,7 +32,10 @@ pub fn answer(judge: &Judge, input: &Value) -> Value {
                 origin: Some(origin),
                 ..event(EventKind::Receive)
             });
-            json!({"context": joined([Some(&waking.context[..]), is_subagent.then_some(Untrusted::TASK_FOLLOWS), heard.notice.as_deref()])})
+            // A delegate's reply comes as a turn of its own.
+            let has_delegated =
+                extra["conversation_history"].to_string().contains("\"delegate_task\"");
+            json!({"context": joined([Some(&waking.context[..]), is_subagent.then_some(Untrusted::TASK_FOLLOWS), has_delegated.then_some(Untrusted::REPLY_FOLLOWS), heard.notice.as_deref()])})
         }
         "subagent_start" => {
             judge.link(&extra["child_session_id"], &input["session_id"], &input["cwd"])

@@ -250,6 +250,11 @@ fn exposure_extends_to_subagents() {
             .iter()
             .all(|words| text(&context["context"]).contains(words))
     );
+    let history = json!({"conversation_history": [{"tool_calls": [{"function": {"name": "delegate_task"}}]}]});
+    assert!(
+        text(&hermes("pre_llm_call", "parent", history)["context"])
+            .contains("your delegate replies")
+    );
     assert_eq!(hermes("pre_tool_call", "child", json!({}))["decision"], "block");
     assert_eq!(hermes("pre_tool_call", "stranger", json!({})), Value::Null);
 }

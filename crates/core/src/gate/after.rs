@@ -109,7 +109,7 @@ impl Gate<'_> {
         let text =
             if self.event.output.is_null() { String::new() } else { all_text(&self.event.output) };
         let flagged = if is_echo { None } else { self.arrive(self.event, origin, source, &text)? };
-        let label = (call.job == Some(Job::Delegate)).then(|| Untrusted::Reply.label().to_owned());
+        let label = (call.job == Some(Job::Delegate)).then(|| Untrusted::REPLY_FOLLOWS.to_owned());
         Ok(label.into_iter().chain(flagged).collect())
     }
 
