@@ -35,10 +35,7 @@ impl Workspace {
 
     /// The absolute path for a name, or for a path as a user wrote it.
     pub fn path(&self, written: impl AsRef<Path>) -> PathBuf {
-        let path = match (written.as_ref().strip_prefix("~"), &self.machine.home) {
-            (Ok(rest), Some(home)) => tidy(&home.join(rest)),
-            _ => tidy(&self.root.join(written)),
-        };
+        let path = tidy(&self.machine.expand_home(written.as_ref(), &self.root));
         if path.starts_with(&self.root) {
             return path;
         }

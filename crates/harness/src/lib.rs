@@ -21,6 +21,7 @@ pub use calls::{
 pub use description::{Harness, Kind, Loaded, Risk};
 pub use paths::{Machine, tidy};
 pub use problem::Problem;
+pub use project_folders::git_root;
 pub use read::{MAX_BYTES, read_file, read_stream};
 pub use surface::{Agent, File, Load, RiskySetting, Slot, Surface, Writer};
 pub use walk::{Walk, walk};

@@ -35,6 +35,14 @@ impl Machine {
         };
         Self { home, state, variables: env::vars_os().collect() }
     }
+
+    /// A path that may start with `~`, or be relative to `folder`. Any `..` is left in it.
+    pub fn expand_home(&self, path: &Path, folder: &Path) -> PathBuf {
+        match (path.strip_prefix("~"), &self.home) {
+            (Ok(rest), Some(home)) => home.join(rest),
+            _ => folder.join(path),
+        }
+    }
 }
 
 /// A folder, which is never read as a glob, and a glob below it.
@@ -79,10 +87,7 @@ impl Places<'_> {
 
     /// A path as a user wrote it.
     pub fn expand_home(&self, path: &Path, folder: &Path) -> PathBuf {
-        match (path.strip_prefix("~"), &self.machine.home) {
-            (Ok(rest), Some(home)) => tidy(&home.join(rest)),
-            _ => tidy(&folder.join(path)),
-        }
+        tidy(&self.machine.expand_home(path, folder))
     }
 
     fn fill(&self, template: &str, base: &Path, workspace: &Path) -> Vec<Pattern> {
@@ -138,4 +143,11 @@ pub fn tidy(path: &Path) -> PathBuf {
         }
     }
     tidied
+}
+
+/// The folder that a glob's plain beginning names, and the rest. `None` if it is all plain.
+pub fn split_glob<'a>(base: &Path, glob: &'a str) -> Option<(PathBuf, &'a str)> {
+    let wild = glob.find(['*', '?', '[', '{'])?;
+    let (literal, rest) = glob.split_at(glob[..wild].rfind('/').map_or(0, |slash| slash + 1));
+    Some((tidy(&base.join(literal)), rest))
 }

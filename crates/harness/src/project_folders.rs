@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use crate::read_file;
 
+/// The repository that `folder` is in.
 pub fn git_root(folder: &Path) -> Option<&Path> {
     folder.ancestors().find(|folder| folder.join(".git").exists())
 }

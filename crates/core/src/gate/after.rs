@@ -22,9 +22,9 @@ impl Gate<'_> {
     pub(super) fn after(&self) -> Result<(Verdict, Vec<Repin>)> {
         let call = self.call();
         let (mut notices, mut warnings, mut repins) = (Vec::new(), Vec::new(), Vec::new());
-        let may_have_changed = call.is_unreadable() || call.names_changes();
-        if may_have_changed && self.store.is_ok() {
-            let (watch, begun) = (self.watch()?, self.recent.call(call.key_in(&self.lineage[0]))?);
+        let begun = self.recent.call(call.key_in(&self.lineage[0]))?;
+        if call.may_change_files() && self.store.is_ok() {
+            let watch = self.watch()?;
             let mut stirred = if call.is_unreadable() { watch.stirred(false)? } else { Vec::new() };
             let named = self.named_files(&watch, &call)?;
             let is_named = |seen: &Seen| named.iter().any(|named| named.path == seen.path);
@@ -50,7 +50,7 @@ impl Gate<'_> {
             // Putting back a link's target may be all that the link needs.
             changed.sort_by_key(|seen| seen.path.is_symlink());
 
-            let begun = begun.unwrap_or_default();
+            let begun = begun.clone().unwrap_or_default();
             repins = self.granted(&begun)?;
             for seen in changed {
                 let is_granted = repins
@@ -74,7 +74,7 @@ impl Gate<'_> {
                 warnings.extend(self.take_as_owners(&watch, vec![seen])?);
             }
         }
-        if let Some(hold) = self.asked_and_answered(&call)? {
+        if let Some(hold) = self.asked_and_answered(begun)? {
             settle(self.store()?, &hold, HoldStatus::Approved, None)?;
         }
         notices.extend(self.take_in_result(&call)?);
@@ -83,11 +83,8 @@ impl Gate<'_> {
     }
 
     /// The hold that the person at the keyboard must have said yes to, since the call ran.
-    fn asked_and_answered(&self, call: &Call) -> Result<Option<crate::Hold>> {
-        let begun = self
-            .recent
-            .call(call.key_in(&self.lineage[0]))?
-            .filter(|begun| begun.is_granted && !self.event.failed);
+    fn asked_and_answered(&self, begun: Option<store::Call>) -> Result<Option<crate::Hold>> {
+        let begun = begun.filter(|begun| begun.is_granted && !self.event.failed);
         let hold = begun
             .and_then(|begun| begun.hold)
             .map(|id| self.store()?.hold(id))
@@ -106,9 +103,11 @@ impl Gate<'_> {
         // These only echo what the agent gave them.
         let is_echo =
             matches!(call.job, Some(Job::Write | Job::Patch | Job::Memory | Job::Schedule));
-        let text =
-            if self.event.output.is_null() { String::new() } else { all_text(&self.event.output) };
-        let flagged = if is_echo { None } else { self.arrive(self.event, origin, source, &text)? };
+        let flagged = if is_echo {
+            None
+        } else {
+            self.arrive(self.event, origin, source, &all_text(&self.event.output))?
+        };
         let label = (call.job == Some(Job::Delegate)).then(|| Untrusted::REPLY_FOLLOWS.to_owned());
         Ok(label.into_iter().chain(flagged).collect())
     }
@@ -116,11 +115,7 @@ impl Gate<'_> {
     /// The surface files that the call named, as they were last seen.
     fn named_files(&self, watch: &Watch, call: &Call) -> Result<Vec<Seen>> {
         let mut named: Vec<Seen> = Vec::new();
-        for effect in &call.effects {
-            let (Effect::Write(path, _) | Effect::Remove(path) | Effect::Wipe(path)) = effect
-            else {
-                continue;
-            };
+        for path in call.changed_paths() {
             let role = watch.role_of(path)?;
             let path: PathBuf =
                 role.as_ref().map_or_else(|| paths::entry(path), |(_, known_as)| known_as.clone());
@@ -234,14 +229,8 @@ impl Gate<'_> {
             };
             return Ok((objection.action >= Action::Warn).then_some((notice, warning)));
         }
-        let key =
-            Digest::of(&[file.path.as_os_str().as_encoded_bytes(), &digest.unwrap_or_default().0]);
-        let shown = crate::redact_secrets(&call.text).into_owned();
-        let (hold, _) =
-            self.hold(key, &objection, &objection.deed, shown, std::slice::from_ref(&file), true)?;
-        self.workspace
-            .replace(&name, file.before.as_ref().map(Document::bytes))
-            .map_err(|error| crate::Error::file(&name, error))?;
+        let hold =
+            self.put_back(&objection, crate::redact_secrets(&call.text).into_owned(), &file)?;
         if objection.action == Action::Park {
             let _ = parked::write(self.workspace, &hold);
         }
@@ -266,14 +255,7 @@ impl Gate<'_> {
             if evidence.is_some() { "added a likely mind virus to" } else { "changed" }
         );
         // In a command line that does other things too, git made what matches its own records.
-        let is_gits = || {
-            git::at(&self.workspace.root, "HEAD", &[name])
-                .pop()
-                .flatten()
-                .as_ref()
-                .map(Digest::of_document)
-                == digest
-        };
+        let is_gits = || git::digest_at(&self.workspace.root, "HEAD", name) == digest;
         let is_only_git = !call.has(&Effect::Opaque) && !call.names_changes();
         let situation = match file.role {
             _ if call.has(&Effect::Git) && (is_only_git || is_gits()) => {

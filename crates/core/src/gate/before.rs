@@ -26,7 +26,7 @@ impl Gate<'_> {
         objections.extend(call.effects.iter().filter_map(|effect| self.objection_to(effect)));
         objections.extend(self.wipe_inside(&call));
         let mut files = Vec::new();
-        if call.names_changes() || call.is_unreadable() {
+        if call.may_change_files() {
             let watch = self.watch()?;
             files = plan(&watch, &call.effects, &call.text)?;
             for file in &files {

@@ -1,5 +1,7 @@
 //! An event as a list of effects.
 
+use std::path::Path;
+
 use inoculate_harness::{Edit, Effect, Harness, Job, Place, all_text, commands, effects, job_of};
 use serde_json::Value;
 
@@ -96,10 +98,22 @@ impl Call {
         self.has(&Effect::Opaque) || self.has(&Effect::Git)
     }
 
+    /// The paths that it says it will write or remove.
+    pub fn changed_paths(&self) -> impl Iterator<Item = &Path> {
+        self.effects.iter().filter_map(|effect| match effect {
+            Effect::Write(path, _) | Effect::Remove(path) | Effect::Wipe(path) => {
+                Some(path.as_path())
+            }
+            _ => None,
+        })
+    }
+
     pub fn names_changes(&self) -> bool {
-        self.effects
-            .iter()
-            .any(|effect| matches!(effect, Effect::Write(..) | Effect::Remove(_) | Effect::Wipe(_)))
+        self.changed_paths().next().is_some()
+    }
+
+    pub fn may_change_files(&self) -> bool {
+        self.names_changes() || self.is_unreadable()
     }
 
     /// Tells this call from the same one in another conversation.

@@ -9,7 +9,7 @@ use super::plan::Planned;
 use super::{paths, watch};
 use crate::pins::{Inventory, Item, git, lockfile};
 use crate::policy::Situation;
-use crate::{Digest, Error, Event, Guard, Result};
+use crate::{Error, Event, Guard, Result};
 
 /// Paths with links resolved, each before those inside it.
 #[derive(Clone, Debug, Default)]
@@ -90,13 +90,7 @@ impl Guard {
             let mut taken = Vec::new();
             for item in inventory.items.iter().filter(is_new) {
                 // The agent can commit, so only what has been pushed counts.
-                if git::at(&workspace.root, git::UPSTREAM, &[&item.name])
-                    .pop()
-                    .flatten()
-                    .as_ref()
-                    .map(Digest::of_document)
-                    == item.digest
-                {
+                if git::digest_at(&workspace.root, git::UPSTREAM, &item.name) == item.digest {
                     continue;
                 }
                 let path = workspace.root.join(&item.name);
@@ -105,10 +99,6 @@ impl Guard {
                     &item.name,
                     format!("created {}", item.name),
                 );
-                let key = Digest::of(&[
-                    path.as_os_str().as_encoded_bytes(),
-                    &item.digest.unwrap_or_default().0,
-                ]);
                 let file = Planned {
                     known_as: path.clone(),
                     path,
@@ -119,10 +109,7 @@ impl Guard {
                 };
                 let objection =
                     super::Objection { action: crate::policy::Action::Hold, ..objection };
-                gate.hold(key, &objection, &objection.deed, String::new(), &[file], true)?;
-                workspace
-                    .replace(&item.name, None)
-                    .map_err(|error| Error::file(&item.name, error))?;
+                gate.put_back(&objection, String::new(), &file)?;
                 taken.push(item.name.clone());
             }
             Ok(taken)

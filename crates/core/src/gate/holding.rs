@@ -1,7 +1,7 @@
 //! Turns objections into records, holds and a verdict.
 
 use inoculate_detect::Document;
-use inoculate_harness::{Effect, Job};
+use inoculate_harness::Job;
 use jiff::Timestamp;
 
 use super::call::Call;
@@ -76,13 +76,12 @@ impl Gate<'_> {
         }
 
         // A shell command or a patch may do more than the files show.
-        let changes = call.effects.iter().filter(|effect| {
-            matches!(effect, Effect::Write(..) | Effect::Remove(_) | Effect::Wipe(_))
-        });
         let is_write = !files.is_empty()
             && files.iter().all(|file| file.is_foreseen)
             && match call.job {
-                Some(Job::Shell) => worst.action == Action::Park && changes.count() == 1,
+                Some(Job::Shell) => {
+                    worst.action == Action::Park && call.changed_paths().count() == 1
+                }
                 _ => true,
             };
         let shown = if call.job == Some(Job::Shell) {
@@ -126,7 +125,7 @@ impl Gate<'_> {
     }
 
     /// Keeps an action, unless it is kept already. True if the owner has let it through this once.
-    pub(super) fn hold(
+    fn hold(
         &self,
         key: Digest,
         worst: &Objection,
@@ -177,6 +176,24 @@ impl Gate<'_> {
             hold.id = store.add_hold(&self.workspace.root, key, &hold)?;
             Ok((hold, false))
         })
+    }
+
+    /// Keeps a change that has been made already as a hold, and then undoes it.
+    pub(super) fn put_back(
+        &self,
+        objection: &Objection,
+        call: String,
+        file: &Planned,
+    ) -> Result<Hold> {
+        let digest = file.after.as_ref().map(Digest::of_document).unwrap_or_default();
+        let key = Digest::of(&[file.path.as_os_str().as_encoded_bytes(), &digest.0]);
+        let (hold, _) =
+            self.hold(key, objection, &objection.deed, call, std::slice::from_ref(file), true)?;
+        let name = self.workspace.name(&file.path);
+        self.workspace
+            .replace(&name, file.before.as_ref().map(Document::bytes))
+            .map_err(|error| crate::Error::file(&name, error))?;
+        Ok(hold)
     }
 
     fn held_files(&self, files: &[Planned]) -> Result<Vec<HeldFile>> {

@@ -109,12 +109,7 @@ impl<'a> Watch<'a> {
             named.partition(|slot| slot.glob.is_empty());
         folders.extend(wild.iter().map(|slot| slot.folder.clone()));
         folders.extend(literal.iter().filter_map(|slot| Some(slot.folder.parent()?.to_owned())));
-        let folders = folders.into_iter().map(|path| Seen {
-            stamp: stamp(&path, inventory.taken),
-            path,
-            role: None,
-            version: None,
-        });
+        let folders = folders.into_iter().map(|path| seen_folder(path, inventory.taken));
         recent.write(|| {
             recent.begin_watch(&workspace.root, &watch.slots)?;
             folders.chain(files).try_for_each(|seen| watch.remember(&seen))
@@ -222,7 +217,7 @@ impl<'a> Watch<'a> {
                 stirred.push(seen.clone());
                 continue;
             }
-            folders.push(Seen { stamp: stamp(&seen.path, now), ..seen.clone() });
+            folders.push(seen_folder(seen.path.clone(), now));
             for path in fs::read_dir(&seen.path)
                 .into_iter()
                 .flatten()
@@ -239,22 +234,12 @@ impl<'a> Watch<'a> {
                 {
                     for path in walk(&path, NEW_FOLDER_DEPTH, &|_, _| true).paths {
                         if path.is_dir() {
-                            folders.push(Seen {
-                                stamp: stamp(&path, now),
-                                path,
-                                role: None,
-                                version: None,
-                            })
+                            folders.push(seen_folder(path, now))
                         } else {
                             arrived.insert(path);
                         }
                     }
-                    folders.push(Seen {
-                        stamp: stamp(&path, now),
-                        path,
-                        role: None,
-                        version: None,
-                    });
+                    folders.push(seen_folder(path, now));
                 }
             }
         }
@@ -274,6 +259,10 @@ impl<'a> Watch<'a> {
             slot.folder.is_absolute() && !slot.glob.is_empty() && key.starts_with(&slot.folder)
         })
     }
+}
+
+fn seen_folder(path: PathBuf, read_at: Timestamp) -> Seen {
+    Seen { stamp: stamp(&path, read_at), path, role: None, version: None }
 }
 
 /// Packages and build output hold other projects' instruction files, which come and go with them.

@@ -6,6 +6,9 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 
 use inoculate_detect::Document;
+use inoculate_harness::git_root;
+
+use crate::Digest;
 
 /// Those of `names` that git ignores.
 pub fn ignored(root: &Path, names: &[&str]) -> HashSet<String> {
@@ -36,8 +39,13 @@ pub fn at(root: &Path, revision: &str, names: &[&str]) -> Vec<Option<Document>> 
     names.iter().map(|_| next()).collect()
 }
 
+/// `None` if the revision has no such file.
+pub fn digest_at(root: &Path, revision: &str, name: &str) -> Option<Digest> {
+    at(root, revision, &[name]).pop().flatten().as_ref().map(Digest::of_document)
+}
+
 fn ask(root: &Path, arguments: &[&str], input: &str) -> Option<Vec<u8>> {
-    if input.is_empty() || !root.ancestors().any(|folder| folder.join(".git").exists()) {
+    if input.is_empty() || git_root(root).is_none() {
         return None;
     }
     let mut git = Command::new("git");

@@ -8,7 +8,7 @@ use inoculate_harness::Kind;
 use super::{Basis, Inventory, Item, git, lockfile};
 use crate::ledger::{Decision, Provenance, with_appender};
 use crate::store::{Cause, Store, Version};
-use crate::{Digest, Error, Guard, Result};
+use crate::{Error, Guard, Result};
 
 /// A file, and what it would go back to. `None` stands for no file.
 #[derive(Clone, Debug)]
@@ -100,10 +100,7 @@ impl Guard {
             .find(|version| version.cause == Cause::Approved);
         let is_pulled =
             baseline.fault.as_ref().and_then(|fault| fault.found).is_some_and(|found| {
-                git::at(&workspace.root, git::UPSTREAM, &[lockfile::FILE_NAME])
-                    .pop()
-                    .flatten()
-                    .is_some_and(|theirs| Digest::of_document(&theirs) == found)
+                git::digest_at(&workspace.root, git::UPSTREAM, lockfile::FILE_NAME) == Some(found)
             });
         let difference = |(path, target): (String, Option<Version>)| {
             let first_seen = store

@@ -69,10 +69,7 @@ pub struct Place<'a> {
 impl Place<'_> {
     /// An absolute path for one as an agent wrote it.
     pub fn path(&self, written: &str) -> PathBuf {
-        match (Path::new(written).strip_prefix("~"), &self.machine.home) {
-            (Ok(rest), Some(home)) => home.join(rest),
-            _ => self.folder.join(written),
-        }
+        self.machine.expand_home(Path::new(written), &self.folder)
     }
 }
 

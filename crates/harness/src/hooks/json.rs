@@ -56,8 +56,7 @@ pub fn set(text: &str, path: &[&str], value: Option<&Value>) -> Result<String, S
 }
 
 pub fn parse(text: &str) -> Result<Value, String> {
-    jsonc_parser::parse_to_serde_value(text, &Default::default())
-        .map_err(|error| format!("is not valid JSON at line {}", error.line_display()))
+    jsonc_parser::parse_to_serde_value(text, &Default::default()).map_err(invalid)
 }
 
 /// `change` says whether it removed its key, or gives `None` if the value has the wrong type.
@@ -67,8 +66,7 @@ fn edit(
     creates: bool,
     change: impl FnOnce(&CstObject, &str) -> Option<bool>,
 ) -> Result<String, String> {
-    let root = CstRootNode::parse(text, &Default::default())
-        .map_err(|error| format!("is not valid JSON at line {}", error.line_display()))?;
+    let root = CstRootNode::parse(text, &Default::default()).map_err(invalid)?;
     let wrong_type = || format!("has an unexpected type on the way to `{}`", path.join("."));
     let (key, parents) = path.split_last().ok_or_else(wrong_type)?;
     let top = if creates { root.object_value_or_create() } else { root.object_value() };
@@ -106,4 +104,8 @@ fn input(value: &Value) -> CstInputValue {
             fields.iter().map(|(name, field)| (name.clone(), input(field))).collect(),
         ),
     }
+}
+
+fn invalid(error: jsonc_parser::errors::ParseError) -> String {
+    format!("is not valid JSON at line {}", error.line_display())
 }

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::{File, tokens};
-use crate::paths::{Pattern, tidy};
+use crate::paths::{Pattern, split_glob, tidy};
 use crate::{Kind, Problem, read_file, walk};
 
 #[derive(Default)]
@@ -50,14 +50,12 @@ impl Disk {
     }
 
     fn matches(&mut self, base: &Path, glob: &str) -> Vec<PathBuf> {
-        let Some(wild) = glob.find(['*', '?', '[', '{']) else {
+        let Some((folder, glob)) = split_glob(base, glob) else {
             let path = tidy(&base.join(glob));
             // A folder named like a file is an error to report; `.clinerules` may be either.
             let is_file = self.exists(&path) && (path.extension().is_some() || !path.is_dir());
             return if is_file { vec![path] } else { Vec::new() };
         };
-        let (literal, glob) = glob.split_at(glob[..wild].rfind('/').map_or(0, |slash| slash + 1));
-        let folder = tidy(&base.join(literal));
         if !self.exists(&folder) || folder.is_file() {
             return Vec::new();
         }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use crate::paths::{Pattern, tidy};
+use crate::paths::{Pattern, split_glob};
 use crate::{Kind, Loaded};
 
 /// A glob of files that some harness would load.
@@ -22,16 +22,9 @@ pub struct Slot {
 
 impl Slot {
     pub(super) fn new(pattern: &Pattern, kind: Kind, loaded: Loaded) -> Self {
-        let (folder, glob) = match pattern.glob.find(['*', '?', '[', '{']) {
-            Some(wild) => {
-                let (literal, glob) = pattern
-                    .glob
-                    .split_at(pattern.glob[..wild].rfind('/').map_or(0, |slash| slash + 1));
-                (tidy(&pattern.base.join(literal)), glob.to_owned())
-            }
-            None => (pattern.literal(), String::new()),
-        };
-        Self { folder, glob, kind, loaded }
+        let (folder, glob) =
+            split_glob(&pattern.base, &pattern.glob).unwrap_or_else(|| (pattern.literal(), ""));
+        Self { folder, glob: glob.to_owned(), kind, loaded }
     }
 
     pub(super) fn anywhere(glob: &str, kind: Kind, loaded: Loaded) -> Self {
