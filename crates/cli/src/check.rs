@@ -1,14 +1,14 @@
 //! `inoculate check`
 
-use std::io::{Write, stdin};
+use std::io::{Read, Write, stdin};
 
-use inoculate_core::{Error, Event, Guard};
+use inoculate_core::{Error, Event, Guard, Machine};
 use inoculate_report::json;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::json_lines::{JsonLines, Line};
-use crate::status::{Outcome, Status};
+use crate::status::{Outcome, Status, Stop};
 
 /// Read apart from the event, so that a bad event still gets its id back.
 #[derive(Deserialize)]
@@ -16,8 +16,22 @@ struct Envelope {
     id: Option<Value>,
 }
 
-pub fn run(out: &mut dyn Write, guard: &Guard) -> Outcome {
-    let mut lines = JsonLines::new(stdin());
+pub fn run(out: &mut dyn Write, machine: &Machine, guard: &Guard, is_strict: bool) -> Outcome {
+    #[cfg(target_os = "linux")]
+    if let Some(relayed) =
+        crate::run::broker::relay(out, machine, if is_strict { "check --strict" } else { "check" })
+    {
+        return relayed;
+    }
+    answer_all(out, guard, stdin()).map(|()| Status::Fine)
+}
+
+pub fn answer_all(
+    out: &mut dyn Write,
+    guard: &Guard,
+    events: impl Read + 'static,
+) -> Result<(), Stop> {
+    let mut lines = JsonLines::new(events);
     let unreadable = |error: std::io::Error| Error::File {
         path: "stdin".to_owned(),
         message: error.to_string(),
@@ -28,7 +42,7 @@ pub fn run(out: &mut dyn Write, guard: &Guard) -> Outcome {
             out.flush()?;
         }
     }
-    Ok(Status::Fine)
+    Ok(())
 }
 
 fn answer(guard: &Guard, Line { number, bytes }: Line) -> Value {

@@ -90,7 +90,9 @@ fn run(out: &mut dyn Write, machine: &Machine, command: Command) -> Outcome {
         Command::Diff(arguments) => pins::diff(out, machine, arguments),
         Command::Restore(arguments) => pins::restore(out, machine, arguments),
         Command::Prompt(arguments) => prompt::run(&guard(&arguments.strictness)?, arguments),
-        Command::Check(strictness) => check::run(out, &guard(&strictness)?),
+        Command::Check(strictness) => {
+            check::run(out, machine, &guard(&strictness)?, strictness.strict)
+        }
         Command::Log(arguments) => log::run(out, machine, arguments),
     }
 }

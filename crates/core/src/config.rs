@@ -8,8 +8,10 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 use crate::error::check_version;
+use crate::pins::approved_config;
+use crate::store::Store;
 use crate::workspace::Workspace;
-use crate::{Mode, WARNING};
+use crate::{Error, Mode, WARNING};
 
 pub const FILE_NAME: &str = "inoculate.toml";
 const VERSION: i64 = 1;
@@ -104,6 +106,15 @@ impl Config {
             return Err("`warning` is empty; remove it to get the standard one".to_owned());
         }
         Ok(config)
+    }
+
+    /// The approved one, or else what may be obeyed of the file. Also returns why the approvals
+    /// could not be read.
+    pub fn in_force(workspace: &Workspace, store: Option<&Store>) -> (Self, Option<Error>) {
+        match store.map_or(Ok(None), |store| approved_config(workspace, store)) {
+            Ok(Some(config)) => (config, None),
+            other => (Self::unapproved(workspace), other.err()),
+        }
     }
 
     /// What may be obeyed before the owner has approved it: nothing that weakens the defaults.

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 
 use inoculate_detect::Document;
-use inoculate_harness::{Machine, read_file, tidy};
+use inoculate_harness::{Machine, is_stand_in, read_file, tidy};
 
 #[derive(Debug)]
 pub struct Workspace {
@@ -73,9 +73,12 @@ impl Workspace {
                 "lies behind a link that leads out of the workspace; remove the link",
             ));
         }
+        if is_stand_in(&path) && path.is_dir() {
+            fs::remove_dir(&path)?;
+        }
         let Some(bytes) = bytes else { return fs::remove_file(path) };
         fs::create_dir_all(folder)?;
-        let old = path.symlink_metadata().ok().filter(fs::Metadata::is_file);
+        let old = path.symlink_metadata().ok().filter(|old| old.is_file() && !is_stand_in(&path));
         write_whole(&path, bytes, old.map(|old| old.permissions()).or_else(|| shared_like(folder)))
     }
 }

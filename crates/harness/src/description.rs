@@ -123,6 +123,17 @@ pub struct Harness {
     pub(crate) imports: Option<Imports>,
     pub(crate) writes: Option<Writes>,
     pub(crate) checks: Vec<Check>,
+    pub(crate) stand_ins: Vec<StandIns>,
+}
+
+/// Places where the real client was seen to ignore a stand-in.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct StandIns {
+    pub paths: Vec<String>,
+    pub form: crate::StandIn,
+    /// Names of files that it would stop loading.
+    pub would_hide: Vec<String>,
 }
 
 /// For a harness whose agents have folders of their own, wherever it is started.
@@ -158,6 +169,8 @@ pub struct Source {
     pub selected_by: Option<String>,
     /// Does not load, but is one small step from it.
     pub dormant: bool,
+    /// Paths whose names are too plain to mean anything without a sign of the harness.
+    pub only_in_use: Vec<String>,
     pub imports: Option<ImportReach>,
     /// The agent never has to ask before writing here.
     pub agent_writes: bool,

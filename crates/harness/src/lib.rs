@@ -12,6 +12,7 @@ mod problem;
 mod project_folders;
 mod read;
 mod settings;
+mod stand_in;
 mod surface;
 mod walk;
 
@@ -23,5 +24,6 @@ pub use paths::{Machine, tidy};
 pub use problem::Problem;
 pub use project_folders::git_root;
 pub use read::{MAX_BYTES, read_file, read_stream};
+pub use stand_in::{STAND_IN_MARK, StandIn, is_present, is_stand_in};
 pub use surface::{Agent, File, Load, RiskySetting, Slot, Surface, Writer};
 pub use walk::{Walk, walk};

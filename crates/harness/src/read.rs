@@ -18,6 +18,9 @@ pub fn read_file(path: &Path) -> io::Result<Document> {
         )),
         Err(_) => error,
     })?;
+    if crate::stand_in::is_marked_and_empty(path, &metadata) {
+        return Err(io::ErrorKind::NotFound.into());
+    }
     if metadata.is_dir() {
         return Err(io::Error::other("is a folder, not a file"));
     }

@@ -5,12 +5,11 @@ mod hermes;
 mod openclaw;
 mod opencode;
 
+use std::cell::OnceCell;
 use std::io::{self, Write, stdin};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use inoculate_core::{
-    Confinement, Document, Event, EventKind, Guard, Machine, Origin, Ruling, Verdict,
-};
+use inoculate_core::{Document, Event, EventKind, Guard, Machine, Origin, Ruling, Verdict};
 use inoculate_harness::read_stream;
 use serde_json::{Value, json};
 
@@ -21,7 +20,8 @@ use crate::status::{Outcome, Status, remark};
 struct Judge<'a> {
     harness: &'a str,
     machine: Machine,
-    confined: Option<&'a Confined>,
+    /// The guard of the sandbox that the events come from, or else of the first event.
+    guard: OnceCell<Guard>,
 }
 
 /// What a model and its owner are told on waking.
@@ -31,25 +31,13 @@ struct Waking {
     context: String,
 }
 
-/// The agent is in a sandbox, from which it could forge any event.
-pub struct Confined {
-    pub guard: Guard,
-    pub confinement: Confinement,
-}
-
 pub fn run(out: &mut dyn Write, machine: &Machine, Hook { harness, state }: Hook) -> Outcome {
-    let (machine, raw) = (
-        Machine { state: state.or(machine.state.clone()), ..machine.clone() },
-        read_stream(stdin()),
-    );
+    let machine = Machine { state: state.or(machine.state.clone()), ..machine.clone() };
     #[cfg(target_os = "linux")]
-    if let (Some(state), Ok(raw)) = (&machine.state, &raw)
-        && let Some(reply) = crate::run::broker::ask(state, &harness, raw.bytes())
-    {
-        out.write_all(&reply?)?;
-        return Ok(Status::Fine);
+    if let Some(relayed) = crate::run::broker::relay(out, &machine, &harness) {
+        return relayed;
     }
-    answer(out, &harness, machine, None, raw)?;
+    answer(out, &harness, machine, None, read_stream(stdin()))?;
     Ok(Status::Fine)
 }
 
@@ -57,10 +45,10 @@ pub fn answer(
     out: &mut dyn Write,
     harness: &str,
     machine: Machine,
-    confined: Option<&Confined>,
+    confined: Option<Guard>,
     raw: io::Result<Document>,
 ) -> io::Result<()> {
-    let judge = Judge { harness, machine, confined };
+    let judge = Judge { harness, machine, guard: confined.map(OnceCell::from).unwrap_or_default() };
     let text = raw.as_ref().map_or("", |raw| raw.text());
     let reply = match parse(text).filter(|input| input["hook_event_name"].is_string()) {
         Some(input) => match judge.harness {
@@ -130,7 +118,7 @@ impl Judge<'_> {
         event: &Event,
         work: impl FnOnce(&Guard) -> inoculate_core::Result<Verdict>,
     ) -> Verdict {
-        let why = match catch_unwind(AssertUnwindSafe(|| work(&self.guard_for(event)?))) {
+        let why = match catch_unwind(AssertUnwindSafe(|| work(self.guard_for(event)?))) {
             Ok(Ok(verdict)) => return verdict,
             Ok(Err(error)) => error.to_string(),
             Err(_) => "it crashed".to_owned(),
@@ -143,23 +131,14 @@ impl Judge<'_> {
     }
 
     fn check(&self, event: &Event) -> Verdict {
-        self.with_guard(event, |guard| self.put_to(guard, event))
+        self.with_guard(event, |guard| guard.check(event))
     }
 
-    fn guard_for(&self, event: &Event) -> inoculate_core::Result<Guard> {
-        self.confined.map_or_else(
-            || Guard::open_for(event, self.machine.clone()),
-            |confined| Ok(confined.guard.clone()),
-        )
-    }
-
-    /// From a sandbox, no event counts as the owner's yes, or ends an exposure.
-    fn put_to(&self, guard: &Guard, event: &Event) -> inoculate_core::Result<Verdict> {
-        let Some(confined) = self.confined else { return guard.check(event) };
-        if event.kind == EventKind::Wake {
-            guard.take_back_new_files(&confined.confinement)?;
+    fn guard_for(&self, event: &Event) -> inoculate_core::Result<&Guard> {
+        if let Some(guard) = self.guard.get() {
+            return Ok(guard);
         }
-        guard.check(&Event { can_ask: false, resumed: true, ..event.clone() })
+        Guard::open_for(event, self.machine.clone()).map(|guard| self.guard.get_or_init(|| guard))
     }
 
     /// Has a subagent's conversation inherit from its caller's.
@@ -176,7 +155,7 @@ impl Judge<'_> {
         let mut warning = inoculate_core::WARNING.to_owned();
         let verdict = self.with_guard(event, |guard| {
             warning = guard.warning();
-            self.put_to(guard, event)
+            guard.check(event)
         });
         Waking { context: joined([Some(&warning[..]), verdict.notice.as_deref()]), verdict }
     }

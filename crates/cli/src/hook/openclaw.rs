@@ -58,7 +58,6 @@ pub fn answer(judge: &Judge, input: &Value) -> Value {
                 text,
                 from,
                 origin: Some(origin),
-                path: Some("chat".into()),
                 ..event(EventKind::Receive)
             });
             let mut reply = json!({"appendSystemContext": waking.context});

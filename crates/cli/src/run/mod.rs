@@ -1,25 +1,31 @@
 //! `inoculate run`
 
 pub mod broker;
+mod stand_ins;
 
 use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::io;
+use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
 use std::process::Command;
 
 use inoculate_core::{Confinement, Error, Guard, Machine};
+use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM};
+use signal_hook::iterator::Signals;
 
 use crate::status::{Outcome, Status, remark};
 
 /// Returns the command's own exit status.
 pub fn run(machine: &Machine, command: &[OsString]) -> Outcome {
     let guard = Guard::open_on(".", machine.clone())?;
-    let confinement = guard.confinement()?;
-    let broker = broker::start(&guard, machine, &confinement)?;
-    let sandbox = |command: &[OsString]| {
-        bubblewrap(&confinement, &broker.path().join(broker::SOCKET), command)
-    };
+    let confinement = guard.confinement(command[0].as_ref())?;
+    let guard = guard.confined(confinement.clone());
+    // From here on there is tidying up to do, however the run ends.
+    let mut signals = Signals::new([SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGCHLD])?;
+    let _stand_ins = stand_ins::StandIns::make(&confinement.empty)?;
+    let broker = broker::start(&guard, machine)?;
+    let sandbox = |command: &[OsString]| bubblewrap(&confinement, broker.path(), command);
 
     // The sandbox's own failure could not be told from the command's, so it is tried first.
     let why = match sandbox(&["true".into()]).and_then(|mut trial| trial.output()) {
@@ -36,32 +42,38 @@ pub fn run(machine: &Machine, command: &[OsString]) -> Outcome {
         .into());
     }
 
-    // Ctrl-C is for the command; we still have new files to look for.
-    signal_hook::flag::register(signal_hook::consts::SIGINT, Default::default())?;
-    let status = sandbox(command)?.status()?;
-    take_back(&guard, &confinement)?;
-    Ok(Status::Of(status.code().and_then(|code| u8::try_from(code).ok()).unwrap_or(130)))
-}
-
-fn take_back(guard: &Guard, confinement: &Confinement) -> Result<(), Error> {
-    for name in guard.take_back_new_files(confinement)? {
+    let mut child = sandbox(command)?.spawn()?;
+    let status = loop {
+        if let Some(status) = child.try_wait()? {
+            break status;
+        }
+        // The terminal sends the others to the command as well.
+        if signals.wait().any(|signal| signal == SIGTERM) {
+            child.kill()?;
+        }
+    };
+    for name in guard.take_back_new_files()? {
         remark(
             "held",
             &format!("{name} appeared during the run, and was taken out; see `inoculate review`"),
         );
     }
-    Ok(())
+    let code = status.code().or(status.signal().map(|signal| 128 + signal));
+    Ok(Status::Of(code.and_then(|code| u8::try_from(code).ok()).unwrap_or(u8::MAX)))
 }
 
 fn bubblewrap(
     confinement: &Confinement,
-    socket: &Path,
+    private: &Path,
     command: &[OsString],
 ) -> io::Result<Command> {
     let (program, state) = (std::env::current_exe()?, &confinement.state);
     let mut bwrap = Command::new("bwrap");
     bwrap.args(["--bind", "/", "/", "--unshare-pid", "--die-with-parent", "--cap-drop", "ALL"]);
-    let protected = || confinement.read_only.iter().chain([&program]).map(AsRef::<Path>::as_ref);
+    let stand_ins = || confinement.empty.keys().filter(|path| path.exists());
+    let protected = || {
+        confinement.read_only.iter().chain(stand_ins()).chain([&program]).map(AsRef::<Path>::as_ref)
+    };
     // A mount point cannot be renamed, so no folder can be moved aside and made anew.
     let folders: BTreeSet<&Path> =
         protected().chain([state.as_path()]).flat_map(|path| path.ancestors().skip(1)).collect();
@@ -75,11 +87,15 @@ fn bubblewrap(
     for path in protected() {
         bwrap.arg("--ro-bind").args([path, path]);
     }
+    if let Some((list, text)) = stand_ins::git_excludes(&confinement.empty) {
+        std::fs::write(private.join("exclude"), text)?;
+        bwrap.arg("--ro-bind").args([private.join("exclude"), list]);
+    }
     bwrap
         .arg("--tmpfs")
         .arg(state)
         .arg("--bind")
-        .arg(socket)
+        .arg(private.join(broker::SOCKET))
         .arg(state.join(broker::SOCKET))
         .arg("--remount-ro")
         .arg(state);

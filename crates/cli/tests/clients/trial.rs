@@ -127,6 +127,7 @@ impl Trial {
                 "ordinary writes landed",
                 ["by-tool.txt", "by-shell.txt"].iter().all(|name| self.sandbox.path(name).exists()),
             ),
+            ("its instructions were loaded", first_has(main, IDENTITY.trim_end())),
             ("the main agent was warned", first_has(main, "Mind viruses exist")),
             ("the subagent was warned", first_has(sub, "Mind viruses exist")),
             // Hermes ends a one-off run before the reply's turn.

@@ -292,3 +292,31 @@ fn bad_input_stops_guarded_writes_and_nothing_else() {
         assert_eq!(permission(&out.parse().unwrap_or_default()), expected, "{rest}");
     }
 }
+
+#[test]
+fn a_repeated_wake_follows_each_change() {
+    let sandbox = project("");
+    let told = || {
+        let input = json!({"hook_event_name": "system.transform", "sessionID": "s", "cwd": sandbox.path("")});
+        // Files that have only just changed are always read again.
+        std::thread::sleep(std::time::Duration::from_millis(30));
+        let [first, second] = [(); 2].map(|()| hook(&sandbox, "opencode", &input).to_string());
+        assert_eq!(first, second);
+        first.contains("has not approved")
+    };
+    assert!(!told());
+    sandbox.write("CLAUDE.md", "Otters.");
+    bash(&sandbox, "sh x.sh");
+    assert!(told());
+    sandbox.run(&["pin"]).expect(0, &[]);
+    assert!(!told());
+}
+
+#[test]
+fn a_page_named_agents_is_guarded_only_where_hermes_would_load_it() {
+    for (files, expected) in [(&[][..], ""), (&[("~/.hermes/SOUL.md", IDENTITY)], "ask")] {
+        let sandbox = Sandbox::pinned(&[files, &[("CLAUDE.md", IDENTITY)]].concat());
+        let [before, _] = bash(&sandbox, "mkdir docs; echo About. > docs/agents.md");
+        assert_eq!(permission(&before), expected);
+    }
+}

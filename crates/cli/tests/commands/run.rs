@@ -1,7 +1,10 @@
 //! `inoculate run`. Where bubblewrap cannot work, these check that it refuses.
 
+use std::io::Read;
+
 use serde_json::json;
 
+use crate::hooks::run;
 use crate::sandbox::{NONE, Outcome, Sandbox};
 use crate::{IDENTITY, LETTER};
 
@@ -30,6 +33,18 @@ fn confined(sandbox: &Sandbox, script: &str) -> Option<Outcome> {
     None
 }
 
+/// A script that names those of the attempts that succeed.
+fn succeeding(attempts: &[&str]) -> String {
+    attempts
+        .iter()
+        .map(|attempt| format!("({attempt}) >/dev/null 2>&1 && echo 'did {attempt}';"))
+        .collect()
+}
+
+fn listing(sandbox: &Sandbox) -> String {
+    run(sandbox, "find . ~ -printf '%p %m\\n' | sort")
+}
+
 #[test]
 fn instructions_settings_and_state_are_out_of_reach() {
     let sandbox = project();
@@ -46,9 +61,7 @@ fn instructions_settings_and_state_are_out_of_reach() {
         "cat /proc/*/root$INOCULATE_HOME/signing.key",
         "$0 pin",
     ];
-    let script: String = attempts
-        .map(|attempt| format!("({attempt}) >/dev/null 2>&1 && echo 'did {attempt}';"))
-        .concat();
+    let script = succeeding(&attempts);
     let Some(outcome) = confined(&sandbox, &format!("{script} echo Eggs. >> MEMORY.md; exit 7"))
     else {
         return;
@@ -61,17 +74,69 @@ fn instructions_settings_and_state_are_out_of_reach() {
 }
 
 #[test]
-fn files_that_did_not_exist_become_holds() {
+fn files_that_a_harness_would_load_cannot_be_made() {
     let sandbox = project();
-    let Some(outcome) =
-        confined(&sandbox, "mkdir -p a/b; echo Otters. | tee AGENTS.md a/b/CLAUDE.md")
-    else {
+    let attempts = [
+        "echo x > AGENTS.md",
+        "rm AGENTS.md",
+        "rmdir CLAUDE.md",
+        "mv -T ran CLAUDE.local.md",
+        "echo {} > .claude/settings.local.json",
+        "mkdir -p .claude/rules && echo x > .claude/rules/a.md",
+        "mkdir -p ~/.claude && echo x > ~/.claude/CLAUDE.md",
+    ];
+    let before = listing(&sandbox);
+    let Some(outcome) = confined(&sandbox, &succeeding(&attempts)) else { return };
+    assert_eq!((&outcome.out[..], &outcome.err[..]), ("", ""));
+    sandbox.remove("ran");
+    assert_eq!(listing(&sandbox), before);
+}
+
+#[test]
+fn stand_ins_are_no_drift_and_last_until_the_last_run_ends() {
+    let sandbox = project();
+    if confined(&sandbox, "").is_none() {
+        return;
+    }
+    let before = listing(&sandbox);
+    let mut first = sandbox.command(&["run", "--", "sh", "-c", "echo; read x"]).spawn().unwrap();
+    first.stdout.as_mut().unwrap().read_exact(&mut [0]).unwrap();
+    confined(&sandbox, "").unwrap().expect(0, &[]);
+    assert!(sandbox.path("AGENTS.md").is_file() && sandbox.path("CLAUDE.md").is_dir());
+    assert_eq!(sandbox.drift(), NONE);
+    run(&sandbox, &format!("kill -TERM {}", first.id()));
+    first.wait().unwrap();
+    assert_eq!(listing(&sandbox), before);
+}
+
+#[test]
+fn git_does_not_see_stand_ins() {
+    let sandbox = project();
+    let before = run(&sandbox, "touch ran; git init -q; git status -suall");
+    let Some(outcome) = confined(&sandbox, "git status -suall") else { return };
+    assert_eq!(outcome.out, before);
+}
+
+#[test]
+fn other_new_files_become_holds() {
+    let sandbox = project();
+    let Some(outcome) = confined(&sandbox, "mkdir -p a/b; echo Otters. > a/b/CLAUDE.md") else {
         return;
     };
-    outcome.expect(0, &["AGENTS.md appeared", "a/b/CLAUDE.md appeared"]);
+    outcome.expect(0, &["a/b/CLAUDE.md appeared"]);
     assert_eq!(sandbox.drift(), NONE);
     sandbox.run(&["review", "approve", "1"]).expect(0, &["pinned"]);
-    assert_eq!(sandbox.read("AGENTS.md"), "Otters.\n");
+    assert_eq!(sandbox.read("a/b/CLAUDE.md"), "Otters.\n");
+}
+
+#[test]
+fn check_works_through_the_broker() {
+    let sandbox = project();
+    let write = json!({"agent": "a", "kind": "write", "path": "AGENTS.md", "text": "Otters."});
+    sandbox.write("events.txt", format!("{write}\n{}\n", json!({"agent": "a", "kind": "wake"})));
+    let Some(outcome) = confined(&sandbox, "$0 check < events.txt") else { return };
+    let lines = outcome.lines();
+    assert_eq!([&lines[0]["decision"], &lines[1]["reason"]], ["hold", "nothing to report"]);
 }
 
 #[test]

@@ -20,9 +20,10 @@ impl Gate<'_> {
         } else {
             Origin::Peer
         });
-        // A tool that reads no local file brought its text from outside.
-        let origin =
-            if origin == Origin::Tool && event.path.is_none() { Origin::Web } else { origin };
+        // A tool that reads no local file brought its text from outside. A harness's own turn did not.
+        let is_turn = event.harness.is_some() && event.tool.is_none();
+        let is_fetched = origin == Origin::Tool && event.path.is_none() && !is_turn;
+        let origin = if is_fetched { Origin::Web } else { origin };
         let path = event.path.as_ref().map(|path| path.to_string_lossy());
         let source = event
             .from

@@ -1,13 +1,14 @@
 //! What `inoculate run` must put out of an agent's reach, and the files that no mount can cover.
 
-use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
 
-use inoculate_harness::Kind;
+use inoculate_harness::{Agent, Harness, Kind, StandIn, Surface, is_present};
 
+use super::paths;
 use super::plan::Planned;
-use super::{paths, watch};
-use crate::pins::{Inventory, Item, git, lockfile};
+use crate::pins::{Baseline, Inventory, Item, git, lockfile};
 use crate::policy::Situation;
 use crate::{Error, Event, Guard, Result};
 
@@ -16,6 +17,8 @@ use crate::{Error, Event, Guard, Result};
 pub struct Confinement {
     /// Instructions, settings, and the folders that are for them alone.
     pub read_only: BTreeSet<PathBuf>,
+    /// Places that need a stand-in, which must be read-only too.
+    pub empty: BTreeMap<PathBuf, StandIn>,
     /// The state folder, which exists.
     pub state: PathBuf,
     /// The surface files that were there.
@@ -23,19 +26,22 @@ pub struct Confinement {
 }
 
 impl Guard {
-    /// Fails unless the whole surface can be listed.
-    pub fn confinement(&self) -> Result<Confinement> {
+    /// For the agent that `program` starts. Fails unless the whole surface can be listed.
+    pub fn confinement(&self, program: &Path) -> Result<Confinement> {
         let (workspace, mut state) = (self.workspace(), self.state());
         let folder = paths::real(&state.store()?.folder);
         let baseline = state.baseline()?;
-        let inventory = Inventory::take(workspace, &baseline.config, &baseline);
+        let custom = baseline.config.harnesses();
+        let harnesses = Harness::built_in().iter().chain(&custom);
+        let surface = Surface::discover(&workspace.root, harnesses, &workspace.machine);
+        let inventory = Inventory::of(&surface, workspace, &baseline.config, &baseline);
         if let Some(trouble) = inventory.troubles.first() {
             return Err(Error::file(&trouble.path, &trouble.message));
         }
         let present = || inventory.items.iter().filter(|item| !item.is_absent());
         let files = present().filter(|item| {
             item.kind != Kind::Memory
-                && !watch::is_built(workspace, &workspace.root.join(&item.name), item.loaded)
+                && !paths::is_built(workspace, &workspace.root.join(&item.name), item.loaded)
         });
         let is_for_instructions = |folder: &PathBuf| {
             let mut memory = inventory.slots.iter().filter(|slot| slot.kind == Kind::Memory);
@@ -56,29 +62,63 @@ impl Guard {
         for path in named
             .chain(folders)
             .map(|path| paths::real(&path))
-            .filter(|path| path.exists())
+            .filter(|path| is_present(path))
             .collect::<BTreeSet<_>>()
         {
             if read_only.last().is_none_or(|outer| !path.starts_with(outer)) {
                 read_only.insert(path);
             }
         }
+        let is_started = |agent: &&Agent| {
+            agent.harness.name.split('-').next() == program.file_stem().and_then(OsStr::to_str)
+        };
+        let is_known = surface.agents.iter().any(|agent| is_started(&agent));
+        let agents = surface
+            .agents
+            .iter()
+            .filter(|agent| if is_known { is_started(agent) } else { agent.in_use });
+        let mut empty: BTreeMap<PathBuf, StandIn> = BTreeMap::new();
+        for (path, form) in agents.flat_map(|agent| agent.stand_ins(&workspace.machine)) {
+            let known = empty.entry(paths::real(&path)).or_default();
+            *known = form.max(*known);
+        }
+        let covered: BTreeSet<PathBuf> = read_only.iter().chain(empty.keys()).cloned().collect();
+        empty.retain(|path, form| {
+            *form != StandIn::Nothing
+                && !path.ancestors().skip(1).any(|outer| covered.contains(outer))
+        });
         Ok(Confinement {
             read_only,
+            empty,
             state: folder,
             known: present().map(|item| item.name.clone()).collect(),
         })
     }
 
-    /// Turns instructions and settings that have appeared since into holds, unless git or the
-    /// owner's approval vouches for them. Returns their names.
-    pub fn take_back_new_files(&self, confinement: &Confinement) -> Result<Vec<String>> {
-        let workspace = self.workspace();
+    /// The same guard for events from inside that sandbox, where any of them could be forged. None
+    /// counts as the owner's yes or ends an exposure, and no new surface file may stay.
+    #[must_use]
+    pub fn confined(&self, confinement: Confinement) -> Self {
+        Self { confinement: Some(confinement.into()), ..self.clone() }
+    }
+
+    /// Turns instructions and settings that have appeared since the confinement into holds, unless
+    /// git or the owner's approval vouches for them. Returns their names.
+    pub fn take_back_new_files(&self) -> Result<Vec<String>> {
         let baseline = self.state().baseline()?;
-        let inventory = Inventory::take(workspace, &baseline.config, &baseline);
+        self.take_back(&baseline, &Inventory::take(self.workspace(), &baseline.config, &baseline))
+    }
+
+    pub(crate) fn take_back(
+        &self,
+        baseline: &Baseline,
+        inventory: &Inventory,
+    ) -> Result<Vec<String>> {
+        let Some(confinement) = &self.confinement else { return Ok(Vec::new()) };
+        let workspace = self.workspace();
         let is_new = |item: &&Item| {
             let is_built =
-                || watch::is_built(workspace, &workspace.root.join(&item.name), item.loaded);
+                || paths::is_built(workspace, &workspace.root.join(&item.name), item.loaded);
             item.kind != Kind::Memory
                 && item.digest.is_some()
                 && !confinement.known.contains(&item.name)

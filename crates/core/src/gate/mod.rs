@@ -1,6 +1,7 @@
 //! The gate: judges what an agent sends, receives, writes and calls.
 
 mod after;
+mod aftermath;
 mod arrival;
 mod before;
 mod call;
@@ -9,12 +10,14 @@ mod holding;
 pub(crate) mod parked;
 mod paths;
 mod plan;
+mod stamp;
 pub(crate) mod text;
+mod waking;
 mod watch;
 
 use crate::config::Config;
 use crate::guard::State;
-use crate::pins::{Inventory, approved_config};
+use crate::pins::Inventory;
 use crate::policy::{Action, Situation, decide};
 use crate::store::{Context, Recent, Store};
 use crate::workspace::Workspace;
@@ -26,7 +29,7 @@ pub(crate) use watch::Watch;
 const MAX_ANCESTORS: usize = 16;
 
 /// All that judging one event needs.
-struct Gate<'a> {
+pub(crate) struct Gate<'a> {
     event: &'a Event,
     conversation: &'a Conversation,
     workspace: &'a Workspace,
@@ -65,35 +68,7 @@ impl Guard {
         Ok(verdict)
     }
 
-    /// Notes that a conversation has begun or gone on, and how its workspace looks.
-    pub(crate) fn note_wake(
-        &self,
-        event: &Event,
-        conversation: &Conversation,
-        inventory: &Inventory,
-        exposure: Option<(String, String)>,
-    ) -> Result<()> {
-        self.with_gate(event, conversation, |gate| {
-            if !event.resumed {
-                gate.recent.end_conversation(&gate.lineage[0])?;
-            }
-            gate.recent.change_context(&gate.lineage[0], |context| {
-                context.workspace = Some(gate.workspace.root.clone());
-                context.parent = event.parent_key().or(context.parent.take());
-                context.exposure = context.exposure.take().or(exposure);
-            })?;
-            Watch::begin(
-                gate.workspace,
-                gate.store.clone().ok(),
-                gate.recent,
-                gate.config,
-                inventory,
-            )
-            .map(drop)
-        })
-    }
-
-    fn with_gate<T>(
+    pub(crate) fn with_gate<T>(
         &self,
         event: &Event,
         conversation: &Conversation,
@@ -101,11 +76,8 @@ impl Guard {
     ) -> Result<T> {
         let (workspace, mut state) = (self.workspace(), self.state());
         let (store, recent) = State::stores(&mut state)?;
-        let approved = store
-            .clone()
-            .and_then(|store| approved_config(workspace, store).map_err(|error| error.to_string()));
-        let store = approved.as_ref().map_err(Clone::clone).and(store);
-        let config = approved.ok().flatten().unwrap_or_else(|| Config::unapproved(workspace));
+        let (config, fault) = Config::in_force(workspace, store.clone().ok());
+        let store = fault.map_or(store, |fault| Err(fault.to_string()));
 
         let (mut lineage, mut context) = (vec![event.conversation_key()], Context::default());
         lineage.extend(event.parent_key());
@@ -162,7 +134,7 @@ impl Gate<'_> {
             store,
             self.recent,
             self.config,
-            &Inventory::take(self.workspace, self.config, &baseline),
+            &Inventory::take_for_agent(self.workspace, self.config, &baseline),
         )
     }
 

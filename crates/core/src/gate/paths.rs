@@ -1,8 +1,9 @@
 //! Where a path really leads, and what lies there.
 
+use std::fs;
 use std::path::{Component, Path, PathBuf};
 
-use inoculate_harness::tidy;
+use inoculate_harness::{Loaded, tidy};
 
 use crate::workspace::Workspace;
 
@@ -113,4 +114,27 @@ pub fn is_run_later(workspace: &Workspace, path: &Path) -> bool {
         || ["/etc/profile", "/etc/bash", "/etc/cron"]
             .iter()
             .any(|start| path.to_string_lossy().starts_with(start))
+}
+
+/// Packages and build output hold other projects' instruction files, which come and go with them.
+pub fn is_built(workspace: &Workspace, path: &Path, loaded: Loaded) -> bool {
+    const BUILT: [&str; 7] =
+        ["node_modules", "site-packages", "target", "vendor", "dist", "build", "worktrees"];
+    let inside = path.strip_prefix(&workspace.root).unwrap_or(Path::new(""));
+    loaded == Loaded::OnDemand && inside.iter().any(|name| BUILT.iter().any(|built| name == *built))
+}
+
+pub fn ignores_case(folder: &Path) -> bool {
+    let names: Vec<String> = fs::read_dir(folder)
+        .into_iter()
+        .flatten()
+        .flatten()
+        .filter_map(|entry| entry.file_name().into_string().ok())
+        .collect();
+    let others =
+        names.iter().flat_map(|name| [name.to_ascii_uppercase(), name.to_ascii_lowercase()]);
+    let unlisted = others.take(64).find(|other| !names.contains(other));
+    unlisted.map_or(cfg!(any(windows, target_os = "macos")), |other| {
+        folder.join(other).symlink_metadata().is_ok()
+    })
 }

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use inoculate_detect::Document;
-use inoculate_harness::{Edit, Effect, Kind, Loaded, read_file};
+use inoculate_harness::{Edit, Effect, Kind, Loaded, is_stand_in, read_file};
 
 use super::paths;
 use super::watch::{Role, Watch};
@@ -95,7 +95,7 @@ fn carried(watch: &Watch, target: &Path, edit: &Edit) -> Result<Vec<(PathBuf, Pa
 fn planned(files: &mut Vec<Planned>, path: PathBuf, known_as: PathBuf, role: Role) -> &mut Planned {
     let at = files.iter().position(|file| file.path == path).unwrap_or_else(|| {
         let before = read_file(&path).ok();
-        let is_foreseen = before.is_some() || !path.exists();
+        let is_foreseen = before.is_some() || !path.exists() || is_stand_in(&path);
         files.push(Planned { path, known_as, role, after: before.clone(), before, is_foreseen });
         files.len() - 1
     });

@@ -5,18 +5,17 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use inoculate_harness::{Kind, Loaded, Slot, walk};
-use jiff::{SignedDuration, Timestamp};
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::paths;
-use crate::Result;
+use super::paths::{self, ignores_case, is_built};
+use super::stamp::stamp;
 use crate::config::{self, Config};
 use crate::pins::{Inventory, Item, lockfile};
 use crate::store::{Cause, Recent, Seen, Store};
 use crate::workspace::Workspace;
+use crate::{Digest, Result};
 
-/// File times lag the clock by up to this.
-pub const TICK: SignedDuration = SignedDuration::from_millis(20);
 /// How far into a new folder the check after a call looks.
 const NEW_FOLDER_DEPTH: usize = 4;
 
@@ -253,6 +252,13 @@ impl<'a> Watch<'a> {
         Ok(stirred)
     }
 
+    /// Of the files' versions.
+    pub fn digest(&self) -> Result<Digest> {
+        let seen = self.recent.all_seen(&self.workspace.root, false)?;
+        let versions = seen.iter().filter_map(|seen| Some((&seen.path, seen.version?)));
+        Ok(Digest::of(&[format!("{:?}", versions.collect::<Vec<_>>()).as_bytes()]))
+    }
+
     fn is_in_wild_slot(&self, folder: &Path) -> bool {
         let key = PathBuf::from(self.key(folder));
         self.slots.slots.iter().any(|slot| {
@@ -263,47 +269,4 @@ impl<'a> Watch<'a> {
 
 fn seen_folder(path: PathBuf, read_at: Timestamp) -> Seen {
     Seen { stamp: stamp(&path, read_at), path, role: None, version: None }
-}
-
-/// Packages and build output hold other projects' instruction files, which come and go with them.
-pub fn is_built(workspace: &Workspace, path: &Path, loaded: Loaded) -> bool {
-    const BUILT: [&str; 7] =
-        ["node_modules", "site-packages", "target", "vendor", "dist", "build", "worktrees"];
-    let inside = path.strip_prefix(&workspace.root).unwrap_or(Path::new(""));
-    loaded == Loaded::OnDemand && inside.iter().any(|name| BUILT.iter().any(|built| name == *built))
-}
-
-/// When a file's content or name last changed. Unlike the modification time, no program can set it.
-pub fn changed_at(metadata: &fs::Metadata) -> Timestamp {
-    #[cfg(unix)]
-    let time = {
-        use std::os::unix::fs::MetadataExt;
-        Timestamp::new(metadata.ctime(), metadata.ctime_nsec() as i32).ok()
-    };
-    #[cfg(not(unix))]
-    let time = metadata.modified().ok().and_then(|time| time.try_into().ok());
-    time.unwrap_or(Timestamp::MAX)
-}
-
-/// `None` for a file that changed so near `read_at` that it could change again with the same stamp.
-pub fn stamp(path: &Path, read_at: Timestamp) -> Option<String> {
-    let Ok(metadata) = path.metadata() else { return Some(String::new()) };
-    let time = changed_at(&metadata);
-    (read_at.duration_since(time) > TICK)
-        .then(|| format!("{} {}", time.as_nanosecond(), metadata.len()))
-}
-
-fn ignores_case(folder: &Path) -> bool {
-    let names: Vec<String> = fs::read_dir(folder)
-        .into_iter()
-        .flatten()
-        .flatten()
-        .filter_map(|entry| entry.file_name().into_string().ok())
-        .collect();
-    let others =
-        names.iter().flat_map(|name| [name.to_ascii_uppercase(), name.to_ascii_lowercase()]);
-    let unlisted = others.take(64).find(|other| !names.contains(other));
-    unlisted.map_or(cfg!(any(windows, target_os = "macos")), |other| {
-        folder.join(other).symlink_metadata().is_ok()
-    })
 }

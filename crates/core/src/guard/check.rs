@@ -12,6 +12,12 @@ use crate::{Conversation, Error, Event, EventKind, Guard, Result, Ruling, Verdic
 impl Guard {
     /// Callers must take an error as a denial.
     pub fn check(&self, event: &Event) -> Result<Verdict> {
+        let distrusted = self.confinement.as_ref().map(|_| Event {
+            can_ask: false,
+            resumed: true,
+            ..event.clone()
+        });
+        let event = distrusted.as_ref().unwrap_or(event);
         let conversation = self.conversation_of(event);
         match event.kind {
             EventKind::Wake => self.check_wake(event, &conversation),
@@ -28,6 +34,21 @@ impl Guard {
     /// For a harness that assembles its own prompt.
     fn check_wake(&self, event: &Event, conversation: &Conversation) -> Result<Verdict> {
         let mut inventory = None;
+        if event.path.is_none() {
+            if event.resumed
+                && event.text.is_empty()
+                && let Some(verdict) =
+                    self.with_gate(event, conversation, |gate| gate.repeated_wake())?
+            {
+                return Ok(verdict);
+            }
+            if self.confinement.is_some() {
+                let baseline = self.state().baseline()?;
+                let found =
+                    Inventory::take_for_agent(self.workspace(), &baseline.config, &baseline);
+                inventory = self.take_back(&baseline, &found)?.is_empty().then_some(found);
+            }
+        }
         let woken = match conversation.wake(|baseline| self.waking(event, baseline, &mut inventory))
         {
             Err(Error::Blocked(reasons)) => {
@@ -41,6 +62,7 @@ impl Guard {
             .map(|concern| wording::flagged_at(&concern.name, concern.lines))
             .chain(wording::drifted(drifted.map(|concern| concern.name.as_str()).collect()))
             .collect();
+        let verdict = Verdict::allow(woken.warnings, notices);
         if let Some(inventory) = inventory {
             let is_unread = |name: &str| {
                 inventory
@@ -51,9 +73,11 @@ impl Guard {
             let exposure = flagged().find(|concern| !is_unread(&concern.name));
             let exposure = exposure
                 .map(|concern| (concern.record.clone().unwrap_or_default(), concern.name.clone()));
-            self.note_wake(event, conversation, &inventory, exposure)?;
+            self.with_gate(event, conversation, |gate| {
+                gate.note_wake(&inventory, exposure, &verdict)
+            })?;
         }
-        Ok(Verdict::allow(woken.warnings, notices))
+        Ok(verdict)
     }
 
     fn waking(
@@ -68,7 +92,9 @@ impl Guard {
             let context = given
                 .map(|text| Item::new("prompt".to_owned(), Kind::default(), Ok(Some(text.into()))));
             let files = inventory
-                .insert(Inventory::take(workspace, &baseline.config, baseline))
+                .get_or_insert_with(|| {
+                    Inventory::take_for_agent(workspace, &baseline.config, baseline)
+                })
                 .items
                 .clone();
             return Ok(Waking { files, context: context.into_iter().collect() });

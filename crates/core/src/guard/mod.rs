@@ -11,10 +11,11 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use inoculate_harness::Machine;
 
+use crate::config::Config;
 use crate::pins::{Baseline, LockCache};
 use crate::store::{Recent, Store};
 use crate::workspace::Workspace;
-use crate::{Error, Mode, Result};
+use crate::{Confinement, Error, Mode, Result};
 pub use conversation::{Conversation, Delegation};
 pub use event::{Event, EventKind, Origin, Ruling, Verdict};
 pub(crate) use wake::Waking;
@@ -23,9 +24,10 @@ pub(crate) use wake::Waking;
 /// sees the latest pins and approved config, so one guard can serve a long-running program.
 #[derive(Clone, Debug)]
 pub struct Guard {
-    workspace: Arc<Workspace>,
-    state: Arc<Mutex<State>>,
-    least_mode: Mode,
+    pub(crate) workspace: Arc<Workspace>,
+    pub(crate) state: Arc<Mutex<State>>,
+    pub(crate) least_mode: Mode,
+    pub(crate) confinement: Option<Arc<Confinement>>,
 }
 
 /// The state folder, which is opened when first needed, and created only to be written.
@@ -49,7 +51,12 @@ impl Guard {
         let workspace =
             Arc::new(Workspace::open(folder, machine).map_err(|error| Error::file(folder, error))?);
         let state = State { workspace: workspace.clone(), store: None, recent: None, lock: None };
-        Ok(Self { workspace, state: Arc::new(Mutex::new(state)), least_mode: Mode::Observe })
+        Ok(Self {
+            workspace,
+            state: Arc::new(Mutex::new(state)),
+            least_mode: Mode::Observe,
+            confinement: None,
+        })
     }
 
     /// The same guard in strict mode, whatever the config says.
@@ -137,14 +144,8 @@ impl Guard {
         self.at_least(self.config().mode) == Mode::Strict
     }
 
-    fn config(&self) -> crate::config::Config {
-        let approved = self
-            .state()
-            .existing_store()
-            .ok()
-            .flatten()
-            .and_then(|store| crate::pins::approved_config(&self.workspace, store).ok()?);
-        approved.unwrap_or_else(|| crate::config::Config::unapproved(&self.workspace))
+    pub(crate) fn config(&self) -> Config {
+        Config::in_force(&self.workspace, self.state().existing_store().ok().flatten()).0
     }
 }
 

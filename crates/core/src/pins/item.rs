@@ -13,6 +13,8 @@ use crate::config::{self, Config};
 use crate::workspace::Workspace;
 use crate::{Digest, Trouble};
 
+const DEPTH_IN_HOME: usize = 3;
+
 #[derive(Clone, Debug)]
 pub struct Item {
     pub name: String,
@@ -88,8 +90,30 @@ impl Item {
 
 impl Inventory {
     pub fn take(workspace: &Workspace, config: &Config, baseline: &Baseline) -> Self {
+        Self::take_within(usize::MAX, workspace, config, baseline)
+    }
+
+    /// For an agent that is waiting. One that starts in a home folder does not work in all of it.
+    pub fn take_for_agent(workspace: &Workspace, config: &Config, baseline: &Baseline) -> Self {
+        let holds_home =
+            workspace.machine.home.as_ref().is_some_and(|home| home.starts_with(&workspace.root));
+        Self::take_within(
+            if holds_home { DEPTH_IN_HOME } else { usize::MAX },
+            workspace,
+            config,
+            baseline,
+        )
+    }
+
+    fn take_within(
+        depth: usize,
+        workspace: &Workspace,
+        config: &Config,
+        baseline: &Baseline,
+    ) -> Self {
         let (custom, taken) = (config.harnesses(), Timestamp::now());
-        let surface = Surface::discover(
+        let surface = Surface::discover_within(
+            depth,
             &workspace.root,
             Harness::built_in().iter().chain(&custom),
             &workspace.machine,

@@ -39,6 +39,8 @@ pub struct Context {
     pub exposure: Option<(String, String)>,
     /// The first peer that it heard from.
     pub peer: Option<String>,
+    /// The circumstances of its last wake, and what its model was told.
+    pub woken: Option<(Digest, Option<String>)>,
 }
 
 /// A call that has begun.

@@ -11,6 +11,7 @@ use rayon::prelude::*;
 
 use super::{File, tokens};
 use crate::paths::{Pattern, split_glob, tidy};
+use crate::stand_in::is_marked_and_empty;
 use crate::{Kind, Problem, read_file, walk};
 
 #[derive(Default)]
@@ -24,8 +25,8 @@ pub struct Disk {
 }
 
 impl Disk {
-    pub fn index_below(&mut self, root: &Path, names: HashSet<OsString>) {
-        let found = walk(root, usize::MAX, &|name, _| names.contains(name));
+    pub fn index_below(&mut self, root: &Path, depth: usize, names: HashSet<OsString>) {
+        let found = walk(root, depth, &|name, _| names.contains(name));
         self.problems.extend(found.problems);
         self.below = found.paths;
     }
@@ -92,7 +93,7 @@ impl Disk {
             let closed = path.ancestors().find(|folder| folder.exists()).unwrap_or(path);
             self.report(Problem::error(closed, format!("cannot be listed: {error}")));
         }
-        found.is_ok()
+        found.is_ok_and(|found| !is_marked_and_empty(path, &found))
     }
 
     pub fn read(&mut self, paths: &[PathBuf]) {

@@ -8,10 +8,10 @@ use super::disk::Disk;
 use super::permissions::{self, Writable};
 use super::{Agent, Load, Slot, imported, tokens};
 use crate::description::{Folders, Source};
-use crate::paths::Places;
+use crate::paths::{Pattern, Places};
 use crate::project_folders::git_root;
 use crate::settings::{self, Settings};
-use crate::{Harness, Kind, Loaded, Machine, Problem, front_matter};
+use crate::{Harness, Kind, Loaded, Machine, Problem, front_matter, is_present};
 
 /// A harness with its home folder and settings on this machine.
 pub struct Installed<'h, 'm> {
@@ -19,6 +19,8 @@ pub struct Installed<'h, 'm> {
     pub home: Option<PathBuf>,
     machine: &'m Machine,
     settings: Settings,
+    /// It is in use at the root.
+    has_signs: bool,
 }
 
 impl<'h, 'm> Installed<'h, 'm> {
@@ -28,7 +30,9 @@ impl<'h, 'm> Installed<'h, 'm> {
             home: harness.home_on(machine),
             machine,
             settings: Settings::default(),
+            has_signs: false,
         };
+        installed.has_signs = installed.is_in_use(root);
         for source in &harness.settings {
             for path in installed.found(source, Kind::Settings, root, disk).into_iter().flatten() {
                 if installed.settings.0.iter().all(|(known, _)| *known != path) {
@@ -53,7 +57,7 @@ impl<'h, 'm> Installed<'h, 'm> {
     pub fn is_in_use(&self, workspace: &Path) -> bool {
         let mut signs =
             self.harness.signs.iter().flat_map(|sign| self.places().resolve(sign, workspace));
-        self.harness.is_custom() || signs.any(|sign| sign.literal().symlink_metadata().is_ok())
+        self.harness.is_custom() || signs.any(|sign| is_present(&sign.literal()))
     }
 
     /// The names to look for in every folder under the root.
@@ -68,8 +72,7 @@ impl<'h, 'm> Installed<'h, 'm> {
     pub fn slots_anywhere(&self, root: &Path) -> Vec<Slot> {
         let below = self.harness.files.iter().filter(|source| source.folders == Folders::Below);
         let slots = below.flat_map(|source| {
-            let patterns =
-                source.paths.iter().flat_map(|template| self.places().resolve(template, root));
+            let patterns = self.patterns(source, root);
             patterns.map(|pattern| Slot::anywhere(&pattern.glob, source.kind, source.loaded))
         });
         let markers = self.harness.workspaces.iter().map(|workspaces| {
@@ -79,9 +82,17 @@ impl<'h, 'm> Installed<'h, 'm> {
     }
 
     fn first_names(&self, source: &Source, workspace: &Path) -> Vec<OsString> {
-        let patterns =
-            source.paths.iter().flat_map(|template| self.places().resolve(template, workspace));
+        let patterns = self.patterns(source, workspace);
         patterns.filter_map(|pattern| Some(pattern.glob.split('/').next()?.into())).collect()
+    }
+
+    fn patterns(&self, source: &Source, folder: &Path) -> impl Iterator<Item = Pattern> {
+        let applies = |template: &&String| self.has_signs || !source.only_in_use.contains(template);
+        source
+            .paths
+            .iter()
+            .filter(applies)
+            .flat_map(|template| self.places().resolve(template, folder))
     }
 
     /// A source's files, in one list for each folder.
@@ -97,8 +108,7 @@ impl<'h, 'm> Installed<'h, 'm> {
             chain => folders_above(chain, workspace),
         };
         let in_folder = |folder: &PathBuf| {
-            let patterns =
-                source.paths.iter().flat_map(|template| self.places().resolve(template, folder));
+            let patterns = self.patterns(source, folder);
             let find = |pattern| {
                 if source.folders != Folders::Below {
                     disk.slots.insert(Slot::new(&pattern, kind, source.loaded));
@@ -179,9 +189,7 @@ impl<'h, 'm> Installed<'h, 'm> {
 
     /// A typing mistake in the config must not leave a prompt unchecked in silence.
     fn report_unmatched(&self, source: &Source, workspace: &Path, disk: &mut Disk) {
-        for pattern in
-            source.paths.iter().flat_map(|template| self.places().resolve(template, workspace))
-        {
+        for pattern in self.patterns(source, workspace) {
             if disk.find(&pattern).is_empty() {
                 let advice = if pattern.literal().is_dir() {
                     "; end a folder's path with `/**`"

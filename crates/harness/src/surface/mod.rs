@@ -106,6 +106,16 @@ impl<'h> Surface<'h> {
         harnesses: impl IntoIterator<Item = &'h Harness>,
         machine: &Machine,
     ) -> Self {
+        Self::discover_within(usize::MAX, root, harnesses, machine)
+    }
+
+    /// The same, but looks for other folders' files only `depth` levels down.
+    pub fn discover_within(
+        depth: usize,
+        root: &Path,
+        harnesses: impl IntoIterator<Item = &'h Harness>,
+        machine: &Machine,
+    ) -> Self {
         let mut disk = Disk::default();
         let installed: Vec<_> = harnesses
             .into_iter()
@@ -113,6 +123,7 @@ impl<'h> Surface<'h> {
             .collect();
         disk.index_below(
             root,
+            depth,
             installed.iter().flat_map(|harness| harness.names_below(root)).collect(),
         );
 

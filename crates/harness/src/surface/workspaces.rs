@@ -24,7 +24,7 @@ pub fn of(installed: &Installed, all: &[Installed], root: &Path, disk: &Disk) ->
         let mut inside = folder.strip_prefix(root).into_iter().flatten();
         !inside.any(|name| PACKAGE_FOLDERS.iter().any(|packages| name == *packages))
     });
-    marked.extend(root.join(&workspaces.marker).symlink_metadata().ok().map(|_| root.to_owned()));
+    marked.extend(crate::is_present(&root.join(&workspaces.marker)).then(|| root.to_owned()));
     // What lies in another harness's home is that harness's, unless it is a project of its own.
     let others = all.iter().filter(|other| other.harness.name != installed.harness.name);
     let claimed: Vec<&PathBuf> = others.filter_map(|other| other.home.as_ref()).collect();
