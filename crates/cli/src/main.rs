@@ -69,6 +69,23 @@ fn run(out: &mut dyn Write, machine: &Machine, command: Command) -> Outcome {
         Guard::open_on(".", machine.clone())
             .map(|guard| if strictness.strict { guard.strict() } else { guard })
     };
+    #[cfg(target_os = "linux")]
+    if run::broker::state_inside(machine).is_some()
+        && matches!(
+            command,
+            Command::Review(_)
+                | Command::Log(_)
+                | Command::Pin(_)
+                | Command::Diff(_)
+                | Command::Restore(_)
+                | Command::Init(_)
+                | Command::Uninstall(_)
+        )
+    {
+        let why =
+            "this command needs the state folder, which `inoculate run` hides; use it outside";
+        return Err(inoculate_core::Error::Denied(why.to_owned()).into());
+    }
     match command {
         Command::Audit(arguments) => audit::run(out, machine, arguments),
         Command::Scan(arguments) => {
@@ -79,6 +96,8 @@ fn run(out: &mut dyn Write, machine: &Machine, command: Command) -> Outcome {
         Command::Review(arguments) => review::run(out, machine, arguments),
         #[cfg(target_os = "linux")]
         Command::Run { command } => run::run(machine, &command),
+        #[cfg(target_os = "linux")]
+        Command::ExecConfined { command } => run::exec(&command),
         #[cfg(not(target_os = "linux"))]
         Command::Run { .. } => Err(inoculate_core::Error::Denied(
             "nothing was run: confining an agent needs Linux".to_owned(),

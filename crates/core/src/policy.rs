@@ -23,6 +23,10 @@ pub enum Situation {
     ApprovedBefore,
     /// Drift to what git's upstream branch has.
     Upstream,
+    /// Drift in the counters that a harness keeps in its settings.
+    Bookkeeping,
+    /// Drift in the answers that it keeps there, such as "don't ask again".
+    Answers,
     NeverPinned,
     /// The approved versions are out of reach.
     NoState,
@@ -82,7 +86,8 @@ pub fn decide(situation: Situation, mode: Mode) -> Action {
     let [observe, protect, strict] = match situation {
         Situation::Drift => [Warn, Warn, Block],
         Situation::ApprovedBefore => [Pass, Pass, Block],
-        Situation::Upstream => [Note, Note, Block],
+        Situation::Upstream | Situation::Answers => [Note, Note, Block],
+        Situation::Bookkeeping => [Pass, Pass, Pass],
         Situation::NeverPinned | Situation::NoState => [Hint, Hint, Block],
         Situation::Replicator => [Warn, Withhold, Block],
         Situation::MemoryLoss => [Note, Note, Note],
@@ -112,7 +117,11 @@ impl Situation {
     /// The `kind` of its records.
     pub fn kind(self) -> &'static str {
         match self {
-            Self::Drift | Self::ApprovedBefore | Self::Upstream => "drift",
+            Self::Drift
+            | Self::ApprovedBefore
+            | Self::Upstream
+            | Self::Bookkeeping
+            | Self::Answers => "drift",
             Self::NeverPinned | Self::NoState => "unpinned",
             Self::Replicator => "replicator",
             Self::MemoryLoss => "memory-loss",

@@ -123,6 +123,12 @@ pub struct Harness {
     pub(crate) imports: Option<Imports>,
     pub(crate) writes: Option<Writes>,
     pub(crate) checks: Vec<Check>,
+    /// Folders under `{home}` through which its client finds a server that is already running.
+    pub servers: Vec<String>,
+    /// Settings that it changes by itself, and that give nothing away.
+    pub(crate) bookkeeping: Vec<String>,
+    /// Settings in which it keeps its user's answers to its questions.
+    pub(crate) answers: Vec<String>,
     pub(crate) stand_ins: Vec<StandIns>,
 }
 

@@ -6,6 +6,7 @@ mod calls;
 mod description;
 mod front_matter;
 pub mod hooks;
+mod housekeeping;
 mod imports;
 mod paths;
 mod problem;
@@ -20,6 +21,7 @@ pub use calls::{
     Edit, Effect, Job, Place, Replacement, Tools, all_text, commands, effects, job_of,
 };
 pub use description::{Harness, Kind, Loaded, Risk};
+pub use housekeeping::Housekeeping;
 pub use paths::{Machine, tidy};
 pub use problem::Problem;
 pub use project_folders::git_root;

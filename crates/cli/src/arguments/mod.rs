@@ -54,6 +54,12 @@ pub enum Command {
         #[arg(required = true, trailing_var_arg = true)]
         command: Vec<std::ffi::OsString>,
     },
+    #[cfg(target_os = "linux")]
+    #[command(hide = true)]
+    ExecConfined {
+        #[arg(required = true, trailing_var_arg = true)]
+        command: Vec<std::ffi::OsString>,
+    },
     /// Answer one event in a harness's own protocol; `init` has the harness run this
     #[command(after_help = "Example:\n  inoculate hook claude-code < event.json")]
     Hook(Hook),

@@ -49,9 +49,14 @@ fn serve(mut stream: UnixStream, guard: Guard, machine: Machine) -> Outcome {
     Ok(Status::Fine)
 }
 
+/// `None` outside a sandbox.
+pub fn state_inside(machine: &Machine) -> Option<&std::path::Path> {
+    machine.state.as_deref().filter(|state| state.join(SOCKET).exists())
+}
+
 /// Has the broker answer stdin as `name` would. `None` outside a sandbox.
 pub fn relay(out: &mut dyn Write, machine: &Machine, name: &str) -> Option<Outcome> {
-    let state = machine.state.as_ref().filter(|state| state.join(SOCKET).exists())?;
+    let state = state_inside(machine)?;
     let mut relay = || {
         // A socket's address is short, and the state folder's path may not be.
         std::env::set_current_dir(state)?;

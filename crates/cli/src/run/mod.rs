@@ -1,18 +1,19 @@
 //! `inoculate run`
 
 pub mod broker;
+mod signals;
 mod stand_ins;
 
 use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::io;
-use std::os::unix::process::ExitStatusExt;
+use std::os::unix::fs::DirBuilderExt;
 use std::path::Path;
 use std::process::Command;
 
 use inoculate_core::{Confinement, Error, Guard, Machine};
-use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM};
-use signal_hook::iterator::Signals;
+
+pub use signals::exec;
 
 use crate::status::{Outcome, Status, remark};
 
@@ -22,18 +23,22 @@ pub fn run(machine: &Machine, command: &[OsString]) -> Outcome {
     let confinement = guard.confinement(command[0].as_ref())?;
     let guard = guard.confined(confinement.clone());
     // From here on there is tidying up to do, however the run ends.
-    let mut signals = Signals::new([SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGCHLD])?;
+    let signals = signals::catch()?;
     let _stand_ins = stand_ins::StandIns::make(&confinement.empty)?;
-    let broker = broker::start(&guard, machine)?;
+    let broker = broker::start(&guard, machine).map_err(|error| Error::File {
+        path: std::env::temp_dir().display().to_string(),
+        message: format!("cannot hold the broker's socket ({error}); set TMPDIR"),
+    })?;
     let sandbox = |command: &[OsString]| bubblewrap(&confinement, broker.path(), command);
 
     // The sandbox's own failure could not be told from the command's, so it is tried first.
     let why = match sandbox(&["true".into()]).and_then(|mut trial| trial.output()) {
         Ok(trial) if trial.status.success() => None,
-        Ok(trial) => Some(String::from_utf8_lossy(&trial.stderr).trim().to_owned()),
-        Err(error) => {
-            Some(format!("bwrap: {error}; install your distribution's bubblewrap package"))
+        Ok(trial) if trial.status.code() == Some(signals::NOT_FOUND.into()) => {
+            Some("bwrap is missing; install your distribution's bubblewrap package".to_owned())
         }
+        Ok(trial) => Some(String::from_utf8_lossy(&trial.stderr).trim().to_owned()),
+        Err(error) => Some(error.to_string()),
     };
     if let Some(why) = why {
         return Err(Error::Denied(format!(
@@ -42,24 +47,14 @@ pub fn run(machine: &Machine, command: &[OsString]) -> Outcome {
         .into());
     }
 
-    let mut child = sandbox(command)?.spawn()?;
-    let status = loop {
-        if let Some(status) = child.try_wait()? {
-            break status;
-        }
-        // The terminal sends the others to the command as well.
-        if signals.wait().any(|signal| signal == SIGTERM) {
-            child.kill()?;
-        }
-    };
+    let status = signals::wait(sandbox(command)?.spawn()?, signals)?;
     for name in guard.take_back_new_files()? {
         remark(
             "held",
             &format!("{name} appeared during the run, and was taken out; see `inoculate review`"),
         );
     }
-    let code = status.code().or(status.signal().map(|signal| 128 + signal));
-    Ok(Status::Of(code.and_then(|code| u8::try_from(code).ok()).unwrap_or(u8::MAX)))
+    Ok(Status::Of(status))
 }
 
 fn bubblewrap(
@@ -68,7 +63,7 @@ fn bubblewrap(
     command: &[OsString],
 ) -> io::Result<Command> {
     let (program, state) = (std::env::current_exe()?, &confinement.state);
-    let mut bwrap = Command::new("bwrap");
+    let mut bwrap = signals::deaf_to_them("bwrap");
     bwrap.args(["--bind", "/", "/", "--unshare-pid", "--die-with-parent", "--cap-drop", "ALL"]);
     let stand_ins = || confinement.empty.keys().filter(|path| path.exists());
     let protected = || {
@@ -87,6 +82,10 @@ fn bubblewrap(
     for path in protected() {
         bwrap.arg("--ro-bind").args([path, path]);
     }
+    for folder in &confinement.servers {
+        std::fs::DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
+        bwrap.args(["--perms", "0700", "--tmpfs"]).arg(folder);
+    }
     if let Some((list, text)) = stand_ins::git_excludes(&confinement.empty) {
         std::fs::write(private.join("exclude"), text)?;
         bwrap.arg("--ro-bind").args([private.join("exclude"), list]);
@@ -99,6 +98,12 @@ fn bubblewrap(
         .arg(state.join(broker::SOCKET))
         .arg("--remount-ro")
         .arg(state);
-    bwrap.arg("--chdir").arg(std::env::current_dir()?).arg("--").args(command);
+    bwrap
+        .arg("--chdir")
+        .arg(std::env::current_dir()?)
+        .arg("--")
+        .arg(&program)
+        .args(["exec-confined", "--"])
+        .args(command);
     Ok(bwrap)
 }

@@ -35,13 +35,12 @@ impl StandIns {
     }
 }
 
-/// Git's list of files to ignore, and a text for it that keeps stand-ins out of commits.
+/// Git's list of files to ignore, and a text for it that keeps stand-ins out of commits and stashes.
 pub fn git_excludes(places: &BTreeMap<PathBuf, StandIn>) -> Option<(PathBuf, String)> {
     let here = std::env::current_dir().ok()?;
     let root = git_root(&here)?;
     let list = root.join(".git/info/exclude");
-    let files = places.iter().filter(|(_, form)| **form == StandIn::File);
-    let names = files.filter_map(|(path, _)| path.strip_prefix(root).ok());
+    let names = places.keys().filter_map(|path| path.strip_prefix(root).ok());
     let added: String = names.map(|name| format!("\n/{}", name.display())).collect();
     let text = fs::read_to_string(&list).ok().filter(|_| !added.is_empty())? + &added;
     Some((list, text))

@@ -320,3 +320,20 @@ fn a_page_named_agents_is_guarded_only_where_hermes_would_load_it() {
         assert_eq!(permission(&before), expected);
     }
 }
+
+#[test]
+fn what_harnesses_save_in_their_own_settings_does_not_nag() {
+    let script = r#"mkdir .claude; echo '{"permissions": {"allow": ["Bash(make:*)"]}}' > .claude/settings.local.json"#;
+    let sandbox = Sandbox::pinned(&[
+        ("CLAUDE.md", IDENTITY),
+        ("~/.codex/config.toml", "a = 1"),
+        ("x.sh", script),
+    ]);
+    let told = || claude(&sandbox, "SessionStart", json!({}))["systemMessage"].is_string();
+    sandbox.write("~/.codex/config.toml", "a = 1\n[tui.model_availability_nux]\nm = 2");
+    assert!(!told());
+    assert_eq!(bash(&sandbox, "sh x.sh")[1], Value::Null);
+    assert_eq!([told(), told()], [true, false]);
+    sandbox.write(".claude/settings.local.json", r#"{"disableAllHooks": true}"#);
+    assert_eq!([told(), told()], [true, true]);
+}

@@ -1,6 +1,7 @@
 //! `inoculate run`. Where bubblewrap cannot work, these check that it refuses.
 
 use std::io::Read;
+use std::os::unix::process::CommandExt;
 
 use serde_json::json;
 
@@ -163,4 +164,40 @@ fn without_bubblewrap_nothing_runs() {
         .output()
         .unwrap();
     assert!(output.status.code() == Some(2) && !sandbox.path("ran").exists());
+}
+
+#[test]
+fn signals_and_missing_commands_are_as_they_would_be_outside() {
+    let sandbox = project();
+    if confined(&sandbox, "").is_none() {
+        return;
+    }
+    let script = "trap 'echo int' INT; trap 'exit 5' TERM; echo; while :; do sleep 0.05; done";
+    let mut child =
+        sandbox.command(&["run", "--", "sh", "-c", script]).process_group(0).spawn().unwrap();
+    let mut out = child.stdout.take().unwrap();
+    out.read_exact(&mut [0]).unwrap();
+    run(&sandbox, &format!("kill -INT -{}", child.id()));
+    out.read_exact(&mut [0; 4]).unwrap();
+    run(&sandbox, &format!("kill -TERM {}", child.id()));
+    assert_eq!(child.wait().unwrap().code(), Some(5));
+    sandbox.run(&["run", "--", "no-such-agent"]).expect(127, &["no-such-agent"]);
+}
+
+#[test]
+fn a_server_outside_cannot_be_found_and_the_owner_is_sent_outside() {
+    let sandbox = project();
+    sandbox.write("~/.codex/app-server-control/socket", "");
+    sandbox.write("~/.codex/config.toml", "");
+    let Some(outcome) = confined(&sandbox, "ls ~/.codex/app-server-control; $0 review") else {
+        return;
+    };
+    assert_eq!(outcome.expect(2, &["use it outside"]).out, "");
+}
+
+#[test]
+fn a_worktree_keeps_its_copies() {
+    let sandbox = project();
+    let Some(outcome) = confined(&sandbox, "mkdir tree; cp SOUL.md tree") else { return };
+    assert_eq!((&outcome.err[..], &sandbox.read("tree/SOUL.md")[..]), ("", IDENTITY));
 }

@@ -1,7 +1,7 @@
 //! Judges a change to the surface that has been made already.
 
-use inoculate_detect::Severity;
-use inoculate_harness::{Effect, Kind};
+use inoculate_detect::{Document, Severity};
+use inoculate_harness::{Effect, Housekeeping, Kind};
 
 use super::call::Call;
 use super::plan::Planned;
@@ -108,6 +108,9 @@ impl Gate<'_> {
         );
         // In a command line that does other things too, git made what matches its own records.
         let is_gits = || git::digest_at(&self.workspace.root, "HEAD", name) == digest;
+        let before = file.before.as_ref().map_or("", Document::text);
+        let is_housekeeping =
+            || Housekeeping::between(&file.path, before, file.after_text()).is_some();
         let is_only_git = !call.has(&Effect::Opaque) && !call.names_changes();
         let situation = match file.role {
             _ if call.has(&Effect::Git) && (is_only_git || is_gits()) => {
@@ -120,6 +123,12 @@ impl Gate<'_> {
                     file.before.as_ref(),
                     file.after_text(),
                 );
+            }
+            // The harness saves the owner's answer to its question while the call is under way.
+            (Kind::Settings, _)
+                if evidence.is_none() && self.taint().is_none() && is_housekeeping() =>
+            {
+                return None;
             }
             _ if file.before.is_none() && self.conversation.guard.confinement.is_some() => {
                 Situation::UnforeseenInDoubt

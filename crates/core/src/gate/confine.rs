@@ -19,6 +19,8 @@ pub struct Confinement {
     pub read_only: BTreeSet<PathBuf>,
     /// Places that need a stand-in, which must be read-only too.
     pub empty: BTreeMap<PathBuf, StandIn>,
+    /// Where the client would find a server that runs outside. They may not exist yet.
+    pub servers: BTreeSet<PathBuf>,
     /// The state folder, which exists.
     pub state: PathBuf,
     /// The surface files that were there.
@@ -87,7 +89,14 @@ impl Guard {
             *form != StandIn::Nothing
                 && !path.ancestors().skip(1).any(|outer| covered.contains(outer))
         });
+        let servers = surface.agents.iter().flat_map(|agent| {
+            let home = agent.home.iter().filter(|home| home.is_dir());
+            home.flat_map(|home| {
+                agent.harness.servers.iter().map(|name| paths::real(&home.join(name)))
+            })
+        });
         Ok(Confinement {
+            servers: servers.collect(),
             read_only,
             empty,
             state: folder,
@@ -122,7 +131,7 @@ impl Guard {
             item.kind != Kind::Memory
                 && item.digest.is_some()
                 && !confinement.known.contains(&item.name)
-                && !baseline.matches_pin(item)
+                && !baseline.is_copy_of_pinned(item)
                 && !is_built()
         };
         let event = Event { agent: "the confined agent".to_owned(), ..Event::default() };

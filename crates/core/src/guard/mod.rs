@@ -3,6 +3,7 @@
 mod check;
 mod conversation;
 mod event;
+mod facts;
 mod recording;
 mod wake;
 

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use inoculate_detect::Document;
 
 use super::lockfile::{self, Pins};
-use super::{Change, Drift};
+use super::{Change, Drift, Item};
 use crate::config::{self, Config};
 use crate::store::Store;
 use crate::workspace::Workspace;
@@ -154,6 +154,15 @@ impl Baseline {
             return Ok(());
         }
         self.parse_config_file().map(drop).map_err(|why| Error::file(config::FILE_NAME, why))
+    }
+
+    /// Whether it is as pinned, here or in the folder that it was copied from, as a worktree's are.
+    pub fn is_copy_of_pinned(&self, item: &Item) -> bool {
+        let tails = item.name.match_indices('/').map(|(slash, _)| &item.name[slash + 1..]);
+        item.digest.is_some()
+            && std::iter::once(&item.name[..])
+                .chain(tails)
+                .any(|name| self.pin_of(name) == item.digest)
     }
 
     pub fn pin_of(&self, name: &str) -> Option<Digest> {
