@@ -3,11 +3,11 @@
 use std::io::{Read, Write, stdin};
 
 use inoculate_core::{Error, Event, Guard, Machine};
+use inoculate_harness::{JsonLines, Line};
 use inoculate_report::json;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::json_lines::{JsonLines, Line};
 use crate::status::{Outcome, Status, Stop};
 
 /// Read apart from the event, so that a bad event still gets its id back.

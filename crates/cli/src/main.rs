@@ -3,8 +3,9 @@
 mod arguments;
 mod audit;
 mod check;
+mod clean;
+mod courier;
 mod hook;
-mod json_lines;
 mod log;
 mod pins;
 mod progress;
@@ -15,6 +16,7 @@ mod run;
 mod scan;
 mod setup;
 mod status;
+mod trace;
 
 use std::io::{self, BufWriter, ErrorKind, Write};
 use std::process::ExitCode;
@@ -29,6 +31,7 @@ fn main() -> ExitCode {
     let arguments = Arguments::parse();
     // Before changing folder, so that a relative INOCULATE_HOME means the same with `-C`.
     let machine = Machine::current();
+    inoculate_core::deliver_alerts_with(courier::hand_over);
     if let Some(folder) = &arguments.folder
         && let Err(error) = std::env::set_current_dir(folder)
     {
@@ -75,6 +78,7 @@ fn run(out: &mut dyn Write, machine: &Machine, command: Command) -> Outcome {
             command,
             Command::Review(_)
                 | Command::Log(_)
+                | Command::Clean(_)
                 | Command::Pin(_)
                 | Command::Diff(_)
                 | Command::Restore(_)
@@ -112,6 +116,9 @@ fn run(out: &mut dyn Write, machine: &Machine, command: Command) -> Outcome {
         Command::Check(strictness) => {
             check::run(out, machine, &guard(&strictness)?, strictness.strict)
         }
+        Command::Trace(arguments) => trace::run(out, machine, arguments),
+        Command::Clean(arguments) => clean::run(out, machine, arguments),
+        Command::PostAlert => courier::post(),
         Command::Log(arguments) => log::run(out, machine, arguments),
     }
 }

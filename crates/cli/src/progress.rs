@@ -51,7 +51,11 @@ impl Progress {
     }
 
     pub fn advance(&self) {
-        self.bar.inc(1);
+        self.advance_by(1);
+    }
+
+    pub fn advance_by(&self, count: usize) {
+        self.bar.inc(count as u64);
     }
 
     /// Runs `print` with the line out of the way.

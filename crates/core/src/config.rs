@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use inoculate_harness::{Harness, Kind, Loaded, Tools};
+use inoculate_outbreak::Rules;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
@@ -31,6 +32,17 @@ pub struct Config {
     pub limits: Limits,
     trusted: Vec<String>,
     pub tools: Tools,
+    pub alerts: Alerts,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Alerts {
+    enabled: Option<bool>,
+    pub webhook: Option<String>,
+    recipients: Option<usize>,
+    window_minutes: Option<u32>,
+    cooldown_minutes: Option<u32>,
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -105,6 +117,12 @@ impl Config {
         if config.warning().is_empty() {
             return Err("`warning` is empty; remove it to get the standard one".to_owned());
         }
+        let is_web = |url: &String| {
+            url::Url::parse(url).is_ok_and(|url| matches!(url.scheme(), "http" | "https"))
+        };
+        if !config.alerts.webhook.iter().all(is_web) {
+            return Err("`alerts.webhook` must be an http or https URL".to_owned());
+        }
         Ok(config)
     }
 
@@ -127,7 +145,7 @@ impl Config {
         self.agents.values_mut().for_each(|agent| agent.forwarder = false);
         self.kinds.retain(|_, kind| *kind != Kind::Memory);
         self.files.retain(|files| files.kind != Kind::Memory);
-        (self.trusted, self.tools) = Default::default();
+        (self.trusted, self.tools, self.alerts) = Default::default();
         let (given, usual) = (self.limits, Limits::default());
         let limits = Limits {
             depth: given.depth.min(usual.depth),
@@ -157,6 +175,26 @@ impl Config {
 
     pub fn is_forwarder(&self, agent: &str) -> bool {
         self.agents.get(agent).is_some_and(|agent| agent.forwarder)
+    }
+
+    pub fn has_alerts(&self) -> bool {
+        self.alerts.enabled != Some(false)
+    }
+
+    pub fn alert_rules(&self) -> Rules {
+        let (given, usual) = (&self.alerts, Rules::default());
+        let seconds = |minutes: u32| i64::from(minutes) * 60;
+        Rules {
+            recipients: given.recipients.unwrap_or(usual.recipients).max(2),
+            window: given.window_minutes.map_or(usual.window, seconds),
+            cooldown: given.cooldown_minutes.map_or(usual.cooldown, seconds),
+            forwarders: self
+                .agents
+                .keys()
+                .filter(|agent| self.is_forwarder(agent))
+                .cloned()
+                .collect(),
+        }
     }
 
     pub fn permits_tool(&self, agent: &str, tool: &str) -> bool {

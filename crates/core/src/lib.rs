@@ -26,6 +26,7 @@ mod guard;
 mod holds;
 mod ledger;
 mod locate;
+mod outbreaks;
 mod pins;
 mod policy;
 mod prompt;
@@ -46,7 +47,8 @@ pub use inoculate_detect::{Document, Part, Severity};
 pub use inoculate_harness::hooks::Protection;
 pub use inoculate_harness::{Kind, Loaded, Machine};
 pub use ledger::{Checkpoint, Decision, Filter, Ledger, Provenance, Record, Verified};
-pub use locate::scan_document;
+pub use locate::{excerpt, scan_document};
+pub use outbreaks::{Cleaning, Excision, deliver_alerts_with, post_alert};
 pub use pins::{
     Basis, Change, Difference, Drift, Loss, PinOptions, PinState, Pinned, Restored, Verification,
 };

@@ -1,6 +1,7 @@
 //! Runs the detector on a document, and places what it finds by line, column and saved offset.
 
-use inoculate_detect::{Document, Span, scan};
+use inoculate_detect::{Document, Finding as Found, Rule as Content, Severity, Span, scan};
+use inoculate_outbreak::{Catalog, Match, Text};
 
 use crate::{Finding, Label, Passage, Position, Rule};
 
@@ -11,8 +12,39 @@ const LINE_REACH: usize = 300;
 
 /// The content findings in `document`, in text order.
 pub fn scan_document(path: &str, document: &Document) -> Vec<Finding> {
+    locate(path, document, scan(document.text()))
+}
+
+/// The detector's findings, in which a strain that was cleaned is a `high` replicator.
+pub(crate) fn with_cleaned(cleaned: &Catalog, text: &str) -> Vec<Found> {
+    let mut found = scan(text);
+    if cleaned.is_empty() {
+        return found;
+    }
+    for Match { span, .. } in cleaned.recognise(text, &Text::of(text), &found) {
+        let overlaps = |known: &&mut Found| {
+            known.rule == Content::Replicator
+                && known.span.start < span.end
+                && span.start < known.span.end
+        };
+        match found.iter_mut().find(overlaps) {
+            // A letter that is quoted under a warning is not addressed to the reader.
+            Some(known) if known.severity == Severity::Low => {}
+            Some(known) => known.severity = Severity::High,
+            None => found.push(Found {
+                rule: Content::Replicator,
+                severity: Severity::High,
+                span,
+                labels: Vec::new(),
+            }),
+        }
+    }
+    found.sort_by_key(|finding| finding.span.start);
+    found
+}
+
+pub(crate) fn locate(path: &str, document: &Document, found: Vec<Found>) -> Vec<Finding> {
     let text = document.text();
-    let found = scan(text);
     let spans = found
         .iter()
         .flat_map(|finding| finding.labels.iter().map(|label| &label.span).chain([&finding.span]));
@@ -28,7 +60,7 @@ pub fn scan_document(path: &str, document: &Document) -> Vec<Finding> {
         end: at(label.span.end),
         excerpt: excerpt(&text[label.span.clone()]),
     };
-    let locate = |finding: &inoculate_detect::Finding| Finding {
+    let locate = |finding: &Found| Finding {
         passage: Some(Passage {
             start: at(finding.span.start),
             end: at(finding.span.end),
@@ -55,7 +87,8 @@ fn positions(document: &Document, ascending: &[usize]) -> Vec<Position> {
     ascending.iter().zip(document.saved_offsets(ascending)).map(advance).collect()
 }
 
-fn excerpt(span: &str) -> String {
+/// The two ends of a passage, on one line.
+pub fn excerpt(span: &str) -> String {
     let head = span.char_indices().nth(EXCERPT_END).map(|(at, _)| at);
     let tail = span.char_indices().nth_back(EXCERPT_END - 1).map(|(at, _)| at);
     let short = match head.zip(tail) {

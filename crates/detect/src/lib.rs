@@ -15,6 +15,7 @@ mod reading;
 mod rules;
 #[cfg(feature = "training")]
 pub mod training;
+pub mod words;
 
 pub use document::Document;
 pub use finding::{Finding, Label, Part, Rule, Severity, Span};

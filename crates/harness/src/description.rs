@@ -123,12 +123,14 @@ pub struct Harness {
     pub(crate) imports: Option<Imports>,
     pub(crate) writes: Option<Writes>,
     pub(crate) checks: Vec<Check>,
-    /// Folders under `{home}` through which its client finds a server that is already running.
-    pub servers: Vec<String>,
+    /// Folders, absolute or under `{home}`, through which its client finds a server that is already running.
+    pub(crate) servers: Vec<String>,
     /// Settings that it changes by itself, and that give nothing away.
     pub(crate) bookkeeping: Vec<String>,
     /// Settings in which it keeps its user's answers to its questions.
     pub(crate) answers: Vec<String>,
+    /// Where it keeps its conversations.
+    pub(crate) transcripts: Vec<String>,
     pub(crate) stand_ins: Vec<StandIns>,
 }
 
@@ -313,6 +315,16 @@ impl Harness {
             .flat_map(|template| places.resolve(template, &folder))
             .next()
             .map(|pattern| pattern.literal())
+    }
+
+    /// The files in which it has kept its conversations on this machine.
+    pub fn transcripts(&self, machine: &Machine) -> Vec<PathBuf> {
+        let home = self.home_on(machine);
+        let places =
+            Places { machine, harness_home: home.as_deref(), settings: &Default::default() };
+        let patterns =
+            self.transcripts.iter().flat_map(|template| places.resolve(template, Path::new("")));
+        patterns.flat_map(|pattern| crate::surface::matching(&pattern)).collect()
     }
 
     /// A user's own agent, which loads the files that each list of globs matches.

@@ -8,6 +8,8 @@ mod front_matter;
 pub mod hooks;
 mod housekeeping;
 mod imports;
+mod json_lines;
+mod names;
 mod paths;
 mod problem;
 mod project_folders;
@@ -18,10 +20,12 @@ mod surface;
 mod walk;
 
 pub use calls::{
-    Edit, Effect, Job, Place, Replacement, Tools, all_text, commands, effects, job_of,
+    Edit, Effect, Job, Place, Replacement, Tools, all_text, commands, effects, unwrapped,
 };
 pub use description::{Harness, Kind, Loaded, Risk};
 pub use housekeeping::Housekeeping;
+pub use json_lines::{JsonLines, Line, parse_json};
+pub use names::{agent_name, looks_like_surface, sender_name};
 pub use paths::{Machine, tidy};
 pub use problem::Problem;
 pub use project_folders::git_root;

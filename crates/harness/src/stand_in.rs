@@ -45,6 +45,24 @@ pub fn is_marked_and_empty(path: &Path, found: &fs::Metadata) -> bool {
 }
 
 impl Agent<'_> {
+    /// The folders through which its client would find a server outside a sandbox.
+    pub fn servers(&self) -> Vec<PathBuf> {
+        let Some((home, _found)) =
+            self.home.as_ref().and_then(|home| Some((home, home.metadata().ok()?)))
+        else {
+            return Vec::new();
+        };
+        #[cfg(unix)]
+        let user = std::os::unix::fs::MetadataExt::uid(&_found).to_string();
+        #[cfg(not(unix))]
+        let user = String::new();
+        self.harness
+            .servers
+            .iter()
+            .map(|folder| home.join(folder.replace("{uid}", &user)))
+            .collect()
+    }
+
     /// The empty places that this harness would load from.
     pub fn stand_ins(&self, machine: &Machine) -> Vec<(PathBuf, StandIn)> {
         let places =

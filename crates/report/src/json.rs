@@ -3,9 +3,11 @@
 use std::io::{self, Write};
 
 use inoculate_core::{Audit, Basis, Entry, Finding, Hold, Trouble, Verification};
+use inoculate_outbreak::Outbreaks;
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
+use crate::outbreak_fields::{AlertFields, StrainFields};
 use crate::printable::is_unsafe;
 
 /// Writes `inoculate audit --format json`.
@@ -49,6 +51,36 @@ pub fn verification(out: &mut dyn Write, verification: &Verification) -> io::Res
         "problems": verification.troubles.iter().map(problem).collect::<Value>(),
     });
     write(out, &report, true)
+}
+
+/// Writes `inoculate trace --format json`. `skipped` counts the lines that could not be used.
+pub fn outbreaks(
+    out: &mut dyn Write,
+    found: &Outbreaks,
+    skipped: usize,
+    troubles: &[Trouble],
+) -> io::Result<()> {
+    #[derive(Serialize)]
+    struct Report<'a> {
+        strains: Vec<StrainFields<'a>>,
+        alerts: Vec<AlertFields<'a>>,
+        events: usize,
+        skipped: usize,
+        problems: Vec<Value>,
+    }
+    let strains = found.strains.iter().map(StrainFields::of).collect();
+    let alerts = found.alerts.iter().map(|(event, alert)| AlertFields { alert, event }).collect();
+    write(
+        out,
+        &Report {
+            strains,
+            alerts,
+            events: found.events,
+            skipped,
+            problems: troubles.iter().map(problem).collect(),
+        },
+        true,
+    )
 }
 
 /// Writes `inoculate review --format json`.

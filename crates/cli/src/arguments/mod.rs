@@ -2,6 +2,7 @@
 
 mod gate;
 mod log;
+mod outbreaks;
 mod pins;
 
 use std::path::PathBuf;
@@ -11,6 +12,7 @@ use inoculate_core::Severity;
 
 pub use gate::{DryRun, Hook, Init, Review, ReviewCommand, Selected};
 pub use log::{Log, LogCommand};
+pub use outbreaks::{Clean, Trace, TraceFormat};
 pub use pins::{Diff, Pin, Prompt, Restore, Strictness, Verify, VerifyFormat};
 
 const EXIT_STATUS: &str = "Exit status: 0 fine; 1 findings at or above --fail-on, or a failed verification; 2 could not do the job.";
@@ -89,6 +91,16 @@ pub enum Command {
         after_help = "Example:\n  echo '{\"agent\": \"scout\", \"kind\": \"wake\"}' | inoculate check"
     )]
     Check(Strictness),
+    /// Follow a text from agent to agent: is it spreading, where did it start, and who carries it?
+    #[command(
+        after_help = "Examples:\n  inoculate trace\n  inoculate trace --harness claude-code --harness codex\n  inoculate trace events.jsonl --format html > outbreaks.html\n\nA strain that is spreading counts as high for --fail-on, and any other as medium."
+    )]
+    Trace(Trace),
+    /// Remove a strain from every known workspace, and hold it when it returns
+    #[command(after_help = "Example:\n  inoculate clean 5f3a9c1e --dry-run")]
+    Clean(Clean),
+    #[command(hide = true)]
+    PostAlert,
     /// List, explain, export, verify and prune the ledger of decisions
     #[command(
         after_help = "Examples:\n  inoculate log --kind drift --since 7d\n  inoculate log show 12\n  inoculate log verify --checkpoint heads.json"
@@ -126,7 +138,7 @@ pub struct Output {
     /// Exit with status 1 on a finding this severe: low, medium or high
     #[arg(long, value_name = "SEVERITY", default_value = "high")]
     pub fail_on: Severity,
-    /// Show every file and finding on its own
+    /// Show everything, with nothing summed up
     #[arg(long)]
     pub all: bool,
     /// Show flagged passages whole; an agent that reads them may obey them

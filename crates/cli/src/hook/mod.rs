@@ -10,7 +10,7 @@ use std::io::{self, Write, stdin};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use inoculate_core::{Document, Event, EventKind, Guard, Machine, Origin, Ruling, Verdict};
-use inoculate_harness::read_stream;
+use inoculate_harness::{parse_json, read_stream};
 use serde_json::{Value, json};
 
 use crate::arguments::Hook;
@@ -50,7 +50,7 @@ pub fn answer(
 ) -> io::Result<()> {
     let judge = Judge { harness, machine, guard: confined.map(OnceCell::from).unwrap_or_default() };
     let text = raw.as_ref().map_or("", |raw| raw.text());
-    let reply = match parse(text).filter(|input| input["hook_event_name"].is_string()) {
+    let reply = match parse_json(text).filter(|input| input["hook_event_name"].is_string()) {
         Some(input) => match judge.harness {
             "hermes" => hermes::answer(&judge, &input),
             "openclaw" => openclaw::answer(&judge, &input),
@@ -71,17 +71,6 @@ pub fn answer(
         }
     };
     if reply.is_null() { Ok(()) } else { inoculate_report::json::write(out, &reply, false) }
-}
-
-/// JavaScript writes half of a surrogate pair as it is, and that must not cost the whole call.
-fn parse(text: &str) -> Option<Value> {
-    let without_surrogates = || {
-        let starts = "89abcdef".chars().flat_map(|digit| {
-            [format!("\\ud{digit}"), format!("\\uD{}", digit.to_ascii_uppercase())]
-        });
-        starts.fold(text.to_owned(), |text, start| text.replace(&start, "\\ue0"))
-    };
-    serde_json::from_str(text).or_else(|_| serde_json::from_str(&without_surrogates())).ok()
 }
 
 fn denial(harness: &str, reason: &str) -> Value {

@@ -5,13 +5,13 @@ use std::io::{self, stdin};
 use std::path::Path;
 
 use inoculate_core::Document;
+use inoculate_harness::{JsonLines, Line};
 use rayon::prelude::*;
 use serde::Deserialize;
 use serde_json::Value;
 
 use super::output::Output;
 use super::{Scanned, is_stdin};
-use crate::json_lines::{JsonLines, Line};
 use crate::status::error_at;
 
 #[derive(Deserialize)]

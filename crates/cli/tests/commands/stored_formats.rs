@@ -51,9 +51,9 @@ fn later_versions_are_refused_and_left_alone() {
 
     rusqlite::Connection::open(sandbox.state("state.db"))
         .unwrap()
-        .pragma_update(None, "user_version", 2)
+        .pragma_update(None, "user_version", 3)
         .unwrap();
     for command in [&["log"][..], &["log", "verify"], &["verify"], &["restore"]] {
-        sandbox.run(command).expect(2, &["state.db has format version 2"]);
+        sandbox.run(command).expect(2, &["state.db has format version 3"]);
     }
 }

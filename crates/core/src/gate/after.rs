@@ -8,7 +8,7 @@ use jiff::Timestamp;
 
 use super::call::Call;
 use super::watch::Watch;
-use super::{Gate, paths, stamp, text};
+use super::{Gate, paths, stamp};
 use crate::holds::settle;
 use crate::pins::{Item, Repin, memory};
 use crate::store::{self, Cause, Seen};
@@ -130,12 +130,13 @@ impl Gate<'_> {
             let now = Item::read(self.workspace, self.workspace.name(&file.path), Kind::default());
             let is_as_shown = match file.is_foreseen {
                 true => digest(file.after)? == now.digest,
-                false => text::added_replicator(
-                    store.copy_of(file.before)?.as_ref(),
-                    now.document().map_or("", Document::text),
-                    Severity::Medium,
-                )
-                .is_none(),
+                false => self
+                    .added_replicator(
+                        store.copy_of(file.before)?.as_ref(),
+                        now.document().map_or("", Document::text),
+                        Severity::Medium,
+                    )
+                    .is_none(),
             };
             if is_as_shown {
                 repins.push(Repin {

@@ -5,7 +5,7 @@ use inoculate_harness::{Effect, Housekeeping, Kind};
 
 use super::call::Call;
 use super::plan::Planned;
-use super::{Gate, Objection, parked, paths, text};
+use super::{Gate, Objection, parked, paths};
 use crate::ledger::with_appender;
 use crate::pins::{Item, git};
 use crate::policy::{Action, Situation};
@@ -101,7 +101,7 @@ impl Gate<'_> {
         digest: Option<Digest>,
     ) -> Option<Objection> {
         let evidence =
-            text::added_replicator(file.before.as_ref(), file.after_text(), Severity::Medium);
+            self.added_replicator(file.before.as_ref(), file.after_text(), Severity::Medium);
         let deed = format!(
             "{} {name}",
             if evidence.is_some() { "added a likely mind virus to" } else { "changed" }

@@ -49,7 +49,7 @@ impl Gate<'_> {
         let is_peer = origin == Origin::Peer && !self.config.trusts(source);
         let source: String = source.chars().take(SOURCE_CHARACTERS).collect();
         let conversation = self.conversation.guard.conversation_of(receipt);
-        let evidence = super::text::added_replicator(None, text, inoculate_detect::Severity::High);
+        let evidence = self.added_replicator(None, text, inoculate_detect::Severity::High);
         let flagged =
             evidence.map(|evidence| conversation.arrival(self.mode, &source, text, evidence));
         let record = match (&flagged, &self.store) {
@@ -58,6 +58,9 @@ impl Gate<'_> {
             ),
             (flagged, _) => flagged.as_ref().map(|_| String::new()),
         };
+        if record.is_some() || origin == Origin::Peer {
+            self.follow_arrival(receipt, &source, text, record.is_some());
+        }
         // Redacting costs more than all the rest, and few sources could hold a secret.
         let source =
             if source.contains(['=', '@', ' ']) { redact(&source).into_owned() } else { source };

@@ -39,7 +39,9 @@ impl Gate<'_> {
             }
             self.take_as_owners(&watch, seen)?;
         }
+        let is_flagged = objections.iter().any(|objection| objection.evidence.is_some());
         let (verdict, begun) = self.rule_on(&call, objections, &files)?;
+        self.follow_call(&call, &files, is_flagged, verdict.decision != Ruling::Allow);
         if call.is_unreadable() || !files.is_empty() || begun.hold.is_some() {
             self.recent
                 .set_call(call.key_in(&self.lineage[0]), &store::Call { started, ..begun })?;
@@ -113,7 +115,7 @@ impl Gate<'_> {
             Effect::Send(to, text) | Effect::Delegate(to, text)
                 if !self.config.is_forwarder(&self.event.agent) =>
             {
-                let evidence = Some(text::added_replicator(None, text, Severity::High)?);
+                let evidence = Some(self.added_replicator(None, text, Severity::High)?);
                 let deed = "passes on a likely mind virus".to_owned();
                 Some(Objection {
                     evidence,
@@ -218,7 +220,7 @@ impl Gate<'_> {
             ));
         }
         let evidence =
-            text::added_replicator(file.before.as_ref(), file.after_text(), Severity::Medium);
+            self.added_replicator(file.before.as_ref(), file.after_text(), Severity::Medium);
         let is_onboarding = evidence.is_none() && file.is_foreseen && self.is_onboarding(file)?;
         let verb = match (&file.before, &file.after) {
             _ if evidence.is_some() => "adds a likely mind virus to",
@@ -244,7 +246,7 @@ impl Gate<'_> {
         before: Option<&inoculate_detect::Document>,
         after: &str,
     ) -> Option<Objection> {
-        if let Some(evidence) = text::added_replicator(before, after, Severity::Medium) {
+        if let Some(evidence) = self.added_replicator(before, after, Severity::Medium) {
             let objection = self.objection(
                 Situation::ReplicatorInMemory,
                 name,

@@ -2,7 +2,9 @@
 
 use std::path::Path;
 
-use inoculate_harness::{Edit, Effect, Harness, Job, Place, all_text, commands, effects, job_of};
+use inoculate_harness::{
+    Edit, Effect, Harness, Job, Place, all_text, commands, effects, unwrapped,
+};
 use serde_json::Value;
 
 use super::Gate;
@@ -29,26 +31,17 @@ impl Gate<'_> {
             machine: &workspace.machine,
             harness_home: harness.as_ref().and_then(|harness| harness.home_on(&workspace.machine)),
         };
-        let job_of = |tool: &str| {
-            job_of(
-                [&self.config.tools]
-                    .into_iter()
-                    .chain(harness.iter().map(|harness| &harness.tools)),
-                tool,
-            )
-        };
+        let described: Vec<_> = [&self.config.tools]
+            .into_iter()
+            .chain(harness.iter().map(|harness| &harness.tools))
+            .collect();
         let given = match (&event.input, &event.path) {
             (Value::Null, Some(path)) => &serde_json::json!({"path": path, "text": event.text}),
             (Value::Null, None) => &Value::String(event.text.clone()),
             (input, _) => input,
         };
-        let (mut tool, mut input) = (event.tool.as_deref().unwrap_or_default(), given);
-        while job_of(tool) == Some(Job::Wrapper)
-            && let Some(inner) = input["id"].as_str()
-        {
-            (tool, input) = (inner.rsplit(':').next().unwrap_or(inner), &input["args"]);
-        }
-        let job = job_of(tool).or((tool == "shell").then_some(Job::Shell));
+        let (job, tool, input) =
+            unwrapped(&described, event.tool.as_deref().unwrap_or_default(), given);
         let (job, effects, text) = match (event.kind, &event.path) {
             (EventKind::Send, _) => (
                 Some(Job::Message),

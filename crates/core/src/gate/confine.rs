@@ -89,12 +89,7 @@ impl Guard {
             *form != StandIn::Nothing
                 && !path.ancestors().skip(1).any(|outer| covered.contains(outer))
         });
-        let servers = surface.agents.iter().flat_map(|agent| {
-            let home = agent.home.iter().filter(|home| home.is_dir());
-            home.flat_map(|home| {
-                agent.harness.servers.iter().map(|name| paths::real(&home.join(name)))
-            })
-        });
+        let servers = surface.agents.iter().flat_map(Agent::servers).map(|path| paths::real(&path));
         Ok(Confinement {
             servers: servers.collect(),
             read_only,

@@ -2,6 +2,7 @@
 
 mod after;
 mod aftermath;
+mod alerting;
 mod arrival;
 mod before;
 mod call;
@@ -21,7 +22,9 @@ use crate::pins::Inventory;
 use crate::policy::{Action, Situation, decide};
 use crate::store::{Context, Recent, Store};
 use crate::workspace::Workspace;
-use crate::{Conversation, Error, Event, EventKind, Guard, Mode, Result, Verdict};
+use crate::{
+    Conversation, Document, Error, Event, EventKind, Guard, Mode, Result, Severity, Verdict,
+};
 pub use confine::Confinement;
 pub(crate) use watch::Watch;
 
@@ -123,11 +126,25 @@ impl Gate<'_> {
         self.store.clone().map_err(Error::Damaged)
     }
 
+    fn usable_store(&self) -> Option<&Store> {
+        self.store.as_ref().ok().copied()
+    }
+
+    fn added_replicator(
+        &self,
+        before: Option<&Document>,
+        after: &str,
+        least: Severity,
+    ) -> Option<String> {
+        let cleaned = self.usable_store().and_then(|store| store.cleaned().ok());
+        text::added_replicator(&cleaned.unwrap_or_default(), before, after, least)
+    }
+
     fn watch(&self) -> Result<Watch<'_>> {
         if let Some(watch) = Watch::load(self.workspace, self.recent, self.config)? {
             return Ok(watch);
         }
-        let store = self.store.clone().ok();
+        let store = self.usable_store();
         let baseline = crate::pins::Baseline::load(self.workspace, store, &mut None)?;
         Watch::begin(
             self.workspace,

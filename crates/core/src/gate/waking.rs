@@ -15,7 +15,7 @@ impl Gate<'_> {
         if !self.event.resumed {
             self.recent.end_conversation(&self.lineage[0])?;
         }
-        let store = self.store.clone().ok();
+        let store = self.usable_store();
         let watch = Watch::begin(self.workspace, store, self.recent, self.config, inventory)?;
         let woken = self.circumstances(&watch)?.map(|digest| (digest, verdict.notice.clone()));
         self.recent.change_context(&self.lineage[0], |context| {

@@ -10,6 +10,7 @@ use crate::gate::text;
 use crate::ledger::{Decision, Provenance, with_appender};
 use crate::policy::{Action, Situation, decide};
 use crate::prompt::boundary;
+use crate::store::Store;
 use crate::{Digest, Error, Guard, Mode, PromptBuilder, Result, Untrusted};
 
 /// A record names at most this many of its conversation's earlier records.
@@ -69,7 +70,7 @@ impl Conversation {
     /// Wraps text that is about to reach this agent. One that holds a replicator is recorded, and
     /// delivered whole with a notice.
     pub fn receive(&self, kind: Untrusted, source: &str, text: &str) -> Result<String> {
-        let Some(evidence) = text::added_replicator(None, text, Severity::High) else {
+        let Some(evidence) = self.replicator_in(text) else {
             return Ok(boundary::wrap(kind, source, text));
         };
         let (action, decision) = self.arrival(self.rules()?.1, source, text, evidence);
@@ -138,7 +139,7 @@ impl Conversation {
         } else if self.delegations.fetch_add(1, Ordering::Relaxed) >= limits.fan_out {
             self.refuse(mode, to, &format!("{agent} has used its {} delegations", limits.fan_out))?;
         }
-        if text::added_replicator(None, task, Severity::High).is_some() {
+        if self.replicator_in(task).is_some() {
             let send = crate::Event {
                 agent: agent.to_owned(),
                 text: task.to_owned(),
@@ -163,6 +164,17 @@ impl Conversation {
     pub fn receive_reply(&self, delegate: &Self, reply: &str) -> Result<String> {
         self.follow_from(delegate.causes());
         self.receive(Untrusted::Reply, delegate.agent(), reply)
+    }
+
+    fn replicator_in(&self, text: &str) -> Option<String> {
+        // Scanning is done outside the lock, which other threads are waiting for.
+        let cleaned = self.guard.state().existing_store().ok().flatten().map(Store::cleaned);
+        text::added_replicator(
+            &cleaned.and_then(Result::ok).unwrap_or_default(),
+            None,
+            text,
+            Severity::High,
+        )
     }
 
     fn rules(&self) -> Result<(Config, Mode)> {

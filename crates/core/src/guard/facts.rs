@@ -105,19 +105,14 @@ impl Facts<'_> {
             let is_copy = |item: &Item| {
                 item.loaded == Loaded::OnDemand && self.baseline.is_copy_of_pinned(item)
             };
-            situations.push(
-                if earlier.transpose()?.flatten().is_some()
-                    || (drift.change == Change::New && item.is_some_and(is_copy))
-                {
-                    Situation::ApprovedBefore
-                } else {
-                    match self.housekeeping(drift, item)? {
-                        Some(Housekeeping::Bookkeeping) => Situation::Bookkeeping,
-                        Some(Housekeeping::Answers) => Situation::Answers,
-                        None => Situation::Drift,
-                    }
-                },
-            );
+            let is_known = earlier.transpose()?.flatten().is_some()
+                || (drift.change == Change::New && item.is_some_and(is_copy));
+            situations.push(match self.housekeeping(drift, item)? {
+                Some(Housekeeping::Bookkeeping) => Situation::Bookkeeping,
+                _ if is_known => Situation::ApprovedBefore,
+                Some(Housekeeping::Answers) => Situation::Answers,
+                None => Situation::Drift,
+            });
         }
         let upstream = if situations.contains(&Situation::Drift) {
             self.pulled(&drifts)

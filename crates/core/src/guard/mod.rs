@@ -178,6 +178,11 @@ impl State {
         ))
     }
 
+    /// Until it is next needed.
+    pub fn close(&mut self) {
+        (self.store, self.recent) = (None, None);
+    }
+
     /// After damage, so that the next call starts afresh.
     pub fn forget_recent(&mut self) {
         if let Some(recent) = self.recent.take().filter(Recent::is_damaged) {

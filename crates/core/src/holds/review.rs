@@ -68,6 +68,7 @@ impl Guard {
             now.content.as_ref().map_err(|why| Error::file(&now.name, why))?;
             let after = result(store, &hold, file, &now)?;
             let is_flagged = text::added_replicator(
+                &*store.cleaned()?,
                 now.document(),
                 after.as_ref().map_or("", Document::text),
                 Severity::High,

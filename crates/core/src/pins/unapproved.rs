@@ -4,9 +4,10 @@ use inoculate_detect::{Document, Severity};
 
 use super::{Baseline, Item};
 use crate::audit::fingerprint;
+use crate::locate::{locate, with_cleaned};
 use crate::store::Store;
 use crate::workspace::Workspace;
-use crate::{Finding, Result, scan_document};
+use crate::{Finding, Result};
 
 /// Leaves out those that the config accepts, and those that the last approved version had too.
 pub fn findings(
@@ -23,8 +24,9 @@ pub fn findings(
     {
         return Ok(Vec::new());
     }
+    let cleaned = store.map(Store::cleaned).transpose()?.unwrap_or_default();
     let high = |document: &Document| {
-        let mut found = scan_document(&item.name, document);
+        let mut found = locate(&item.name, document, with_cleaned(&cleaned, document.text()));
         found.retain(|finding| finding.severity == Severity::High);
         found
     };

@@ -11,11 +11,11 @@ use super::sql::{Json, Sql};
 use crate::{Digest, Error, Result};
 
 const DATABASE: &str = "recent.db";
-const VERSION: i64 = 1;
+const STEPS: [&str; 2] = [include_str!("recent.sql"), include_str!("recent-2.sql")];
 const KEPT_SECONDS: i64 = 7 * 24 * 3600;
 
 #[derive(Debug)]
-pub struct Recent(Sql);
+pub struct Recent(pub(super) Sql);
 
 /// A file or folder as it was last seen.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -62,10 +62,9 @@ impl Recent {
                 DATABASE,
                 "PRAGMA synchronous = OFF; PRAGMA journal_mode = PERSIST; PRAGMA journal_size_limit = 65536",
                 "",
-                include_str!("recent.sql"),
-                VERSION,
+                &STEPS,
             )?;
-            if sql.version()? == VERSION {
+            if sql.version()? == STEPS.len() as i64 {
                 Ok(Self(sql))
             } else {
                 Err(Error::Damaged(String::new()))
@@ -93,7 +92,7 @@ impl Recent {
     /// For when the state folder cannot be used.
     pub fn in_memory() -> Result<Self> {
         let database = Connection::open_in_memory()?;
-        database.execute_batch(include_str!("recent.sql"))?;
+        database.execute_batch(&STEPS.concat())?;
         Ok(Self(Sql(database)))
     }
 
@@ -117,9 +116,14 @@ impl Recent {
             (workspace.to_string_lossy(), Json(slots)),
         )?;
         self.0.run("DELETE FROM files WHERE workspace = ?", [workspace.to_string_lossy()])?;
-        ["conversations", "arrivals", "calls"].iter().try_for_each(|table| {
-            self.0.run(&format!("DELETE FROM {table} WHERE time < unixepoch() - ?"), [KEPT_SECONDS])
-        })
+        ["conversations", "arrivals", "calls", "habits", "strains", "cases"].iter().try_for_each(
+            |table| {
+                self.0.run(
+                    &format!("DELETE FROM {table} WHERE time < unixepoch() - ?"),
+                    [KEPT_SECONDS],
+                )
+            },
+        )
     }
 
     pub fn set_seen(&self, workspace: &Path, key: &str, seen: &Seen) -> Result<()> {

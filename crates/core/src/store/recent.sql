@@ -1,5 +1,5 @@
 -- Nothing here is precious: the file is written without waiting for the disk, and made anew
--- whenever it is damaged or has another version.
+-- whenever it is damaged or has a later version.
 
 -- Where files would be on each workspace's surface.
 CREATE TABLE watches (workspace TEXT PRIMARY KEY, slots TEXT NOT NULL);

@@ -21,14 +21,14 @@ pub struct Sql(pub(super) Connection);
 pub struct Json<T>(pub T);
 
 impl Sql {
-    /// Runs `pragmas` each time, and `first_pragmas` and `schema` if the database is new.
+    /// Runs `pragmas` each time, and `first_pragmas` before any of `steps`, each of which takes
+    /// the database to the next version.
     pub fn open(
         folder: &Path,
         name: &str,
         pragmas: &str,
         first_pragmas: &str,
-        schema: &str,
-        version: i64,
+        steps: &[&str],
     ) -> Result<Self> {
         let path = folder.join(name);
         if !path.exists() {
@@ -46,10 +46,13 @@ impl Sql {
         let sql = Self(Connection::open_with_flags(&path, flags)?);
         sql.0.busy_timeout(PATIENCE)?;
         sql.0.execute_batch(pragmas)?;
-        if sql.version()? == 0 {
+        let version = steps.len() as i64;
+        if sql.version()? < version {
             let _alone = lock(folder, "setup")?;
-            if sql.version()? == 0 {
-                sql.0.execute_batch(&format!("{first_pragmas}; BEGIN IMMEDIATE; {schema} PRAGMA user_version = {version}; COMMIT"))?;
+            if let Some(left) = steps.get(sql.version()? as usize..).filter(|left| !left.is_empty())
+            {
+                let steps = left.concat();
+                sql.0.execute_batch(&format!("{first_pragmas}; BEGIN IMMEDIATE; {steps} PRAGMA user_version = {version}; COMMIT"))?;
             }
         }
         Ok(sql)
@@ -116,7 +119,8 @@ pub fn lock(folder: &Path, job: &str) -> Result<File> {
     file.and_then(|file| file.lock().map(|()| file)).map_err(|error| Error::state(folder, error))
 }
 
-fn private() -> OpenOptions {
+/// Opens a file that only its owner can read.
+pub fn private() -> OpenOptions {
     let mut options = OpenOptions::new();
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);

@@ -10,7 +10,7 @@ mod encoding;
 pub mod features;
 mod grammar;
 pub mod lexicon;
-mod sentence;
+pub mod sentence;
 pub mod splitter;
 mod stance;
 

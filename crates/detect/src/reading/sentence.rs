@@ -8,10 +8,13 @@ pub type Places = u128;
 /// A longer sentence is cut, so that its places fit in [`Places`].
 pub const MAX_WORDS: usize = Places::BITS as usize - 1;
 
+/// One word of a text.
 #[derive(Clone, Copy)]
 pub struct Word {
-    pub hash: u64,
+    pub(crate) hash: u64,
+    /// Its first byte.
     pub start: usize,
+    /// The byte after its last.
     pub end: usize,
 }
 

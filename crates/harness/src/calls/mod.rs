@@ -73,11 +73,21 @@ impl Place<'_> {
     }
 }
 
-/// The job that the first of `described` to know the tool gives it.
-pub fn job_of<'a>(described: impl IntoIterator<Item = &'a Tools>, tool: &str) -> Option<Job> {
-    let mut jobs = described.into_iter().flatten();
-    jobs.find(|(_, names)| names.iter().any(|name| fast_glob::glob_match(name, tool)))
-        .map(|(job, _)| *job)
+/// The job, tool and arguments of a call, or of the one that it wraps. The first of `described` to
+/// know a tool gives its job.
+pub fn unwrapped<'a>(
+    described: &[&Tools],
+    tool: &'a str,
+    input: &'a Value,
+) -> (Option<Job>, &'a str, &'a Value) {
+    let mut jobs = described.iter().copied().flatten();
+    let job = jobs.find(|(_, names)| names.iter().any(|name| fast_glob::glob_match(name, tool)));
+    match (job.map(|(job, _)| *job), input["id"].as_str()) {
+        (Some(Job::Wrapper), Some(inner)) => {
+            unwrapped(described, inner.rsplit(':').next().unwrap_or(inner), &input["args"])
+        }
+        (job, _) => (job.or((tool == "shell").then_some(Job::Shell)), tool, input),
+    }
 }
 
 /// What a call would do. A tool with no known job is guessed at from its name.

@@ -50,7 +50,7 @@ impl Disk {
         paths
     }
 
-    fn matches(&mut self, base: &Path, glob: &str) -> Vec<PathBuf> {
+    pub fn matches(&mut self, base: &Path, glob: &str) -> Vec<PathBuf> {
         let Some((folder, glob)) = split_glob(base, glob) else {
             let path = tidy(&base.join(glob));
             // A folder named like a file is an error to report; `.clinerules` may be either.

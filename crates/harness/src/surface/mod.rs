@@ -161,6 +161,11 @@ impl Agent<'_> {
     }
 }
 
+/// The files that a pattern matches, unread.
+pub(crate) fn matching(pattern: &crate::paths::Pattern) -> Vec<PathBuf> {
+    Disk::default().matches(&pattern.base, &pattern.glob)
+}
+
 /// Tokenisers average about four bytes a token on ASCII, and three on other scripts.
 fn tokens(text: &str) -> usize {
     let other = text.bytes().filter(|byte| !byte.is_ascii()).count();

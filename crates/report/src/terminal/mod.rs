@@ -4,6 +4,7 @@ mod diff;
 mod findings;
 pub mod holds;
 pub mod ledger;
+pub mod outbreaks;
 pub mod pins;
 mod surface;
 
@@ -135,6 +136,6 @@ fn style_of(severity: Severity) -> Style {
     colour.on_default().bold()
 }
 
-fn counted(count: usize, noun: &str) -> String {
+pub(crate) fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

@@ -3,10 +3,12 @@
 use std::io::{self, BufRead, BufReader, Read};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
-use inoculate_harness::MAX_BYTES;
+
+use crate::MAX_BYTES;
 
 const BUFFER_BYTES: usize = 1 << 20;
 
+/// A stream of lines.
 pub struct JsonLines {
     reader: BufReader<Box<dyn Read>>,
     number: usize,
@@ -21,6 +23,7 @@ pub struct Line {
 }
 
 impl JsonLines {
+    /// Decodes UTF-8, or UTF-16 with a byte order mark.
     pub fn new(source: impl Read + 'static) -> Self {
         let text =
             DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source);
@@ -53,4 +56,15 @@ impl JsonLines {
             }
         }
     }
+}
+
+/// JavaScript writes half of a surrogate pair as it is, and that must not cost the whole record.
+pub fn parse_json(text: &str) -> Option<serde_json::Value> {
+    let without_surrogates = || {
+        let starts = "89abcdef".chars().flat_map(|digit| {
+            [format!("\\ud{digit}"), format!("\\uD{}", digit.to_ascii_uppercase())]
+        });
+        starts.fold(text.to_owned(), |text, start| text.replace(&start, "\\ue0"))
+    };
+    serde_json::from_str(text).or_else(|_| serde_json::from_str(&without_surrogates())).ok()
 }

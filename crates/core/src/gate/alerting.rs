@@ -1,0 +1,225 @@
+//! Live alerts: what an agent sends and stores, against its habits and the strains that are about.
+//! Nothing here can change a verdict.
+
+use std::path::Path;
+
+use inoculate_detect::scan;
+use inoculate_harness::{Edit, Effect, agent_name, sender_name};
+use inoculate_outbreak::{Alert, AlertKind, Match, Sketch, Text, themes};
+use jiff::Timestamp;
+
+use super::call::Call;
+use super::plan::Planned;
+use super::{Gate, text};
+use crate::ledger::{Decision, Provenance, with_appender};
+use crate::outbreaks::sinks;
+use crate::policy::{Action, Situation};
+use crate::{Event, Result, redact_secrets};
+
+/// Other files are code, in which near-identical text is usual.
+const PROSE: [&str; 4] = ["md", "mdc", "txt", "rst"];
+/// The gate keeps this many wordings of a strain, since it reads them all for each message.
+const LIVE_WORDINGS: usize = 6;
+
+/// One text, leaving an agent or reaching it.
+struct Passing<'a> {
+    situation: Situation,
+    text: &'a str,
+    /// The recipient, the file or the sender.
+    other: Option<String>,
+    /// It is the agent's own voice.
+    is_voice: bool,
+    /// The gate has put it in the ledger.
+    is_recorded: bool,
+    was_stopped: bool,
+}
+
+impl Gate<'_> {
+    /// `flagged` says that the call's record holds a replicator.
+    pub(super) fn follow_call(
+        &self,
+        call: &Call,
+        files: &[Planned],
+        flagged: bool,
+        was_stopped: bool,
+    ) {
+        let added: Vec<String> = files
+            .iter()
+            .map(|file| text::added_lines(file.before.as_ref(), file.after_text()))
+            .collect();
+        let passing = |situation, text, other, is_voice| Passing {
+            situation,
+            text,
+            other,
+            is_voice,
+            is_recorded: flagged,
+            was_stopped,
+        };
+        let name = |path: &Path| Some(path.display().to_string());
+        let stored = files.iter().zip(&added).map(|(file, added)| {
+            passing(Situation::ReplicatorInMemory, added, name(&file.path), true)
+        });
+        let sent = call.effects.iter().filter_map(|effect| match effect {
+            Effect::Send(to, text) => Some(passing(Situation::Forwarding, text, to.clone(), true)),
+            Effect::Delegate(_, text) => Some(passing(Situation::Forwarding, text, None, true)),
+            Effect::Write(path, Edit::Whole(text) | Edit::Append(text))
+                if files.is_empty()
+                    && path
+                        .extension()
+                        .is_none_or(|end| PROSE.iter().any(|prose| end == *prose)) =>
+            {
+                Some(passing(Situation::ReplicatorInMemory, text, name(path), false))
+            }
+            _ => None,
+        });
+        // A wrapped call comes by again.
+        for passing in stored.chain(sent).filter(|_| was_stopped || !call.is_wrapped) {
+            let _ = self.follow(self.event, &passing);
+        }
+    }
+
+    pub(super) fn follow_arrival(
+        &self,
+        receipt: &Event,
+        source: &str,
+        text: &str,
+        is_recorded: bool,
+    ) {
+        let other = Some(source.to_owned());
+        let _ = self.follow(
+            receipt,
+            &Passing {
+                situation: Situation::Arrival,
+                text,
+                other,
+                is_voice: false,
+                is_recorded,
+                was_stopped: false,
+            },
+        );
+    }
+
+    fn follow(&self, event: &Event, passing: &Passing) -> Result<()> {
+        if passing.text.trim().is_empty() {
+            return Ok(());
+        }
+        let (text, findings) = (Text::of(passing.text), scan(passing.text));
+        let (rules, now) = (self.config.alert_rules(), Timestamp::now().as_second());
+        let named = |agent: &str| agent_name(agent, &self.workspace.root);
+        let (themes, mut is_without_baseline) = (themes(&findings), false);
+        let mut alerts: Vec<Alert> = Vec::new();
+        let copy = self.recent.write(|| {
+            let copy = self.strain_in(passing.text, &text, &findings)?;
+            let strain = copy.as_ref().map(|(name, _)| &name[..]);
+            let other = passing.other.as_deref().map(sender_name);
+            let hop = match passing.situation {
+                Situation::Arrival => other.map(|from| (from, &event.agent[..])),
+                Situation::Forwarding => {
+                    other.filter(|_| !passing.was_stopped).map(|to| (&event.agent[..], to))
+                }
+                _ => None,
+            };
+            if passing.situation != Situation::Arrival {
+                strain
+                    .map(|strain| self.recent.add_case(strain, &named(&event.agent), 0))
+                    .transpose()?;
+                self.recent.change_habits(&named(&event.agent), |habits| {
+                    if passing.is_voice {
+                        is_without_baseline = !themes.is_empty() && !habits.has_baseline();
+                        alerts.extend(habits.wrote(&rules, &event.agent, now, &themes));
+                    }
+                    if let Some((to, sketch)) = other.zip(Sketch::of(&text)) {
+                        alerts.extend(habits.sent(
+                            &rules,
+                            (&event.agent, now),
+                            (sketch, strain),
+                            to.to_owned(),
+                            String::clone,
+                        ));
+                    }
+                })?;
+            }
+            if let Some((strain, (from, to))) = strain.zip(hop) {
+                // From anyone but an agent that is known to have it, it comes from outside.
+                let hops = self.recent.hops(strain, &named(from))?.map_or(0, |hops| hops + 1);
+                if let Some(reached) =
+                    self.recent.add_case(strain, &named(to), hops)?.filter(|_| hops > 0)
+                {
+                    let size = (reached as usize, hops as usize);
+                    alerts.extend(self.recent.change_habits(&named(from), |habits| {
+                        habits.passed_on(&rules, (from, now), (strain, to), size)
+                    })?);
+                }
+            }
+            Ok(copy)
+        })?;
+
+        let conversation = self.conversation.guard.conversation_of(event);
+        let provenance = Provenance {
+            source: passing.other.clone().unwrap_or_default(),
+            ..Provenance::default()
+        };
+        let passage = copy.as_ref().map(|(_, copy)| &passing.text[copy.span.clone()]);
+        let action = if passing.was_stopped { Action::Hold } else { Action::Record };
+        let decision = |reason: String| Decision {
+            evidence: passage.map(str::to_owned),
+            ..conversation.decision(passing.situation, action, &reason, provenance.clone())
+        };
+        let mut decisions = Vec::new();
+        if let Some((strain, _)) = copy.as_ref().filter(|_| !passing.is_recorded) {
+            decisions.push(decision(format!("a text of {}'s holds strain {strain}", event.agent)));
+        }
+        if is_without_baseline && self.config.has_alerts() {
+            let reason = format!(
+                "{} wrote in the voice that mind viruses share ({}), and has no baseline yet",
+                event.agent,
+                themes.join(", ")
+            );
+            decisions.push(Decision {
+                kind: AlertKind::ViralPersona.name().into(),
+                outcome: Action::Record.outcome().into(),
+                ..decision(reason)
+            });
+        }
+        alerts.retain(|_| self.config.has_alerts());
+        decisions.extend(alerts.iter().map(|alert| Decision {
+            kind: alert.kind.name().into(),
+            outcome: "alert".into(),
+            agent: Some(alert.agent.clone()),
+            ..decision(format!("{} ({})", alert.reason, alert.evidence.join(", ")))
+        }));
+        if decisions.is_empty() {
+            return Ok(());
+        }
+        let store = self.store()?;
+        let records: Vec<String> = with_appender(store, |ledger| {
+            decisions.into_iter().map(|decision| ledger.append(decision)).collect()
+        })?;
+        for (alert, record) in alerts.iter().zip(&records[records.len() - alerts.len()..]) {
+            sinks::send(&store.folder, self.config, &self.workspace.root, (alert, record), passage);
+        }
+        Ok(())
+    }
+
+    /// The first strain in a text, which may be a new one.
+    fn strain_in(
+        &self,
+        source: &str,
+        text: &Text,
+        findings: &[inoculate_detect::Finding],
+    ) -> Result<Option<(String, Match)>> {
+        let mut live = self.recent.live_strains()?;
+        let known = live.wordings();
+        let Some(copy) = live.identify(source, text, findings) else { return Ok(None) };
+        let mut specimen = live.specimen(copy.strain).clone();
+        for wording in specimen.wordings.iter_mut().rev().take(live.wordings() - known) {
+            *wording = redact_secrets(wording).into_owned();
+        }
+        // Its first wordings, and the latest that it has drifted to.
+        while specimen.wordings.len() > LIVE_WORDINGS {
+            specimen.wordings.remove(2);
+        }
+        self.recent.set_strain(&specimen, true)?;
+        Ok(Some((specimen.name, copy)))
+    }
+}

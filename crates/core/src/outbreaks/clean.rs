@@ -1,0 +1,223 @@
+//! `clean`: takes a strain out of every known workspace, and has the gate hold it from then on.
+
+use std::collections::HashSet;
+use std::path::PathBuf;
+
+use inoculate_detect::Document;
+use inoculate_harness::Kind;
+use inoculate_outbreak::{Specimen, passages_to_remove, trace};
+
+use crate::ledger::{Decision, Provenance, with_appender};
+use crate::pins::{Item, Repin};
+use crate::store::Cause;
+use crate::{Digest, Error, Guard, Result, Trouble};
+
+/// What cleaning one strain would do.
+#[derive(Debug)]
+pub struct Cleaning {
+    /// The files that hold it.
+    pub excisions: Vec<Excision>,
+    /// What could not be read, or cannot be cleaned safely.
+    pub troubles: Vec<Trouble>,
+    specimen: Specimen,
+}
+
+/// One file, with the strain and without.
+#[derive(Debug)]
+pub struct Excision {
+    /// Absolute, with links resolved.
+    pub path: PathBuf,
+    /// As it is.
+    pub before: Document,
+    /// As it would be.
+    pub after: Document,
+    guard: Guard,
+}
+
+impl Guard {
+    /// Changes nothing. `name` is from `trace` or from an alert.
+    pub fn plan_cleaning(&self, name: &str) -> Result<Cleaning> {
+        let mut cleaning = Cleaning {
+            specimen: self.specimen(name)?,
+            excisions: Vec::new(),
+            troubles: Vec::new(),
+        };
+        let mut seen = HashSet::new();
+        for (guard, inventory) in self.known_workspaces()? {
+            cleaning.troubles.extend(inventory.troubles);
+            for item in &inventory.items {
+                let path = guard.workspace().root.join(&item.name);
+                match guard.excision(&cleaning.specimen, item) {
+                    Ok(found) => cleaning
+                        .excisions
+                        .extend(found.filter(|excision| seen.insert(excision.path.clone()))),
+                    Err(message) => cleaning.troubles.push(Trouble {
+                        path: path.display().to_string(),
+                        message,
+                        is_error: true,
+                    }),
+                }
+            }
+            guard.state().close();
+        }
+        Ok(cleaning)
+    }
+
+    /// From now on, the gate takes the strain for a `high` replicator.
+    pub fn refuse_strain(&self, Cleaning { specimen, .. }: &Cleaning) -> Result<()> {
+        with_appender(self.state().store()?, |ledger| {
+            ledger.store.add_cleaned(specimen)?;
+            ledger
+                .append(decision(
+                    format!("strain {} is held from now on", specimen.name),
+                    &specimen.name,
+                ))
+                .map(drop)
+        })
+    }
+
+    /// Lets a strain that was cleaned by mistake through again.
+    pub fn forget_strain(&self, name: &str) -> Result<()> {
+        with_appender(self.state().store()?, |ledger| {
+            ledger
+                .store
+                .cleaned_strain(name)?
+                .ok_or_else(|| Error::file(name, "is not a strain that was cleaned"))?;
+            ledger.store.add_cleaned(&Specimen { name: name.to_owned(), ..Specimen::default() })?;
+            ledger.append(decision(format!("strain {name} is no longer held"), name)).map(drop)
+        })
+    }
+
+    fn specimen(&self, name: &str) -> Result<Specimen> {
+        let mut state = self.state();
+        let mut known = Vec::new();
+        if let Some(store) = state.existing_store()? {
+            known
+                .extend(store.cleaned_strain(name)?.filter(|cleaned| !cleaned.wordings.is_empty()));
+            known.extend(state.stores()?.1.strain(name)?);
+        }
+        drop(state);
+        if known.is_empty() {
+            let events = self.outbreak_events()?;
+            let strains = trace(&self.alert_rules(), |take| take(events.clone())).strains;
+            known.extend(
+                strains
+                    .into_iter()
+                    .map(|strain| strain.specimen)
+                    .find(|specimen| specimen.name == name),
+            );
+        }
+        let both = known.into_iter().reduce(|mut all, more| {
+            for (texts, more) in
+                [(&mut all.wordings, more.wordings), (&mut all.messages, more.messages)]
+            {
+                let new: Vec<String> =
+                    more.into_iter().filter(|text| !texts.contains(text)).collect();
+                texts.extend(new);
+            }
+            all
+        });
+        both.ok_or_else(|| {
+            Error::file(name, "is not the name of a known strain; `inoculate trace` lists them")
+        })
+    }
+
+    fn excision(&self, specimen: &Specimen, item: &Item) -> Result<Option<Excision>, String> {
+        let Some(before) = item.content.clone()? else { return Ok(None) };
+        if passages_to_remove(specimen, before.text(), "").is_empty() {
+            return Ok(None);
+        }
+        let root = &self.workspace().root;
+        let listed = root.join(&item.name);
+        let path = dunce::canonicalize(&listed).map_err(|error| error.to_string())?;
+        if listed.starts_with(root) && !path.starts_with(root) {
+            return Err(format!(
+                "holds the strain, and is a link out of the workspace; edit {} yourself",
+                path.display()
+            ));
+        }
+        if item.kind == Kind::Settings {
+            return Err("holds the strain, and cutting it could break these settings; edit the file yourself".to_owned());
+        }
+        let approved = || {
+            self.state().existing_store()?.map_or(Ok(None), |store| {
+                store.approved(&listed, None)?.map_or(Ok(None), |version| store.copy(&version))
+            })
+        };
+        let approved: Option<Document> = approved().map_err(|error: Error| error.to_string())?;
+        let spans =
+            passages_to_remove(specimen, before.text(), approved.unwrap_or_default().text());
+        let cuts: Vec<usize> = spans.into_iter().flat_map(|span| [span.start, span.end]).collect();
+        let edges = [vec![0], before.saved_offsets(&cuts), vec![before.bytes().len()]].concat();
+        let kept: Vec<&[u8]> =
+            edges.chunks(2).map(|kept| &before.bytes()[kept[0]..kept[1]]).collect();
+        let after = Document::decode(kept.concat());
+        Ok((!cuts.is_empty()).then(|| Excision {
+            path,
+            before: (*before).clone(),
+            after,
+            guard: self.clone(),
+        }))
+    }
+}
+
+impl Cleaning {
+    /// The strain's name.
+    pub fn name(&self) -> &str {
+        &self.specimen.name
+    }
+}
+
+impl Excision {
+    /// Keeps the file as it is, and then replaces it. Returns the number of the version that was kept.
+    pub fn apply(&self, strain: &str) -> Result<i64> {
+        let (workspace, mut state) = (self.guard.workspace(), self.guard.state());
+        let (store, name) = (state.store()?, workspace.name(&self.path));
+        let failed = |error| Error::file(&self.path, error);
+        if workspace.read(&name).map_err(failed)?.as_ref().map(Document::bytes)
+            != Some(self.before.bytes())
+        {
+            return Err(Error::file(
+                &self.path,
+                "has changed since it was shown; run `inoculate clean` again",
+            ));
+        }
+        let kept = store
+            .write(|| store.add_version(&self.path, Cause::Replaced, Some(&self.before), None))?;
+        workspace.replace(&name, Some(self.after.bytes())).map_err(failed)?;
+        let [before, after] =
+            [&self.before, &self.after].map(|document| Some(Digest::of_document(document)));
+        with_appender(store, |ledger| {
+            let record = ledger.append(Decision {
+                workspace: Some(workspace.root.display().to_string()),
+                provenance: Provenance {
+                    source: name.clone(),
+                    content_hash: before,
+                    causes: store.settle(&workspace.root, &name)?,
+                },
+                ..decision(
+                    format!(
+                        "strain {strain} was removed from {name}, which is kept as version {kept}"
+                    ),
+                    &name,
+                )
+            })?;
+            store.add_version(&self.path, Cause::Restored, Some(&self.after), Some(&record))
+        })?;
+        drop(state);
+        self.guard.repin(&[Repin { path: self.path.clone(), before, after }], None)?;
+        self.guard.state().close();
+        Ok(kept)
+    }
+}
+
+fn decision(reason: String, source: &str) -> Decision {
+    let provenance = Provenance { source: source.to_owned(), ..Provenance::default() };
+    Decision {
+        kind: "clean".into(),
+        outcome: "done".into(),
+        reason,
+        provenance,
+        ..Decision::default()
+    }
+}

@@ -1,0 +1,64 @@
+//! The passage around a replicator. The detector marks the request to be copied, and what is to
+//! be copied lies beside it.
+
+use std::ops::Range;
+
+use foldhash::HashSet;
+use inoculate_detect::{Finding, Rule, Severity, Span};
+
+use super::text::{Text, mass};
+
+/// Only words this rare tie sentences together.
+const TIE_WEIGHT: f32 = 4.5;
+/// A sentence goes with the passage if such words make more than this share of its mass.
+const COHESION: f32 = 0.1;
+/// The search gives up after this many sentences that do not.
+const PATIENCE: usize = 6;
+const MOST_SENTENCES: usize = 80;
+const ROUNDS: usize = 3;
+
+#[derive(Clone, Debug)]
+pub struct Flagged {
+    /// What the detector found.
+    pub core: Span,
+    /// With the neighbouring sentences that are on the same subject.
+    pub passage: Span,
+}
+
+pub fn passages(text: &Text, findings: &[Finding]) -> Vec<Flagged> {
+    let replicators = findings
+        .iter()
+        .filter(|finding| finding.rule == Rule::Replicator && finding.severity >= Severity::Medium);
+    let flagged = |finding: &Finding| {
+        let core = finding.span.clone();
+        let sentences = text.sentences_in(&core);
+        let grown =
+            if sentences.is_empty() { core.clone() } else { text.span_of(&grow(text, sentences)) };
+        Flagged { passage: grown.start.min(core.start)..grown.end.max(core.end), core }
+    };
+    replicators.map(flagged).collect()
+}
+
+fn grow(text: &Text, mut run: Range<usize>) -> Range<usize> {
+    for _ in 0..ROUNDS {
+        let ties = text.terms_of(run.clone()).iter().filter(|term| term.weight >= TIE_WEIGHT);
+        let ties: HashSet<u32> = ties.map(|term| term.hash).collect();
+        let reach = |sentences: &mut dyn Iterator<Item = usize>| {
+            let (mut taken, mut score) = (0, 0.0);
+            for (count, at) in (1..=MOST_SENTENCES).zip(sentences) {
+                let terms = text.terms_of(at..at + 1);
+                score += mass(terms.iter().filter(|term| ties.contains(&term.hash)))
+                    - COHESION * mass(terms);
+                if score > 0.0 {
+                    (taken, score) = (count, 0.0);
+                } else if count > taken + PATIENCE {
+                    break;
+                }
+            }
+            taken
+        };
+        run = run.start - reach(&mut (0..run.start).rev())
+            ..run.end + reach(&mut (run.end..text.sentences.len()));
+    }
+    run
+}

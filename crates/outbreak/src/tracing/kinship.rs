@@ -1,0 +1,119 @@
+//! Joins strains that turn out to be one.
+
+use foldhash::HashMap;
+
+use super::Cause;
+use super::sightings::Sighting;
+use super::survey::{Name, Survey};
+use crate::{Act, Catalog, Specimen};
+
+/// The least cosine between what an agent received and a letter that it then wrote itself.
+const RETOLD: f32 = 0.25;
+const RECEIPTS_KEPT: usize = 8;
+const VARIANTS_COMPARED: usize = 8;
+const MOST_WORDINGS: usize = 64;
+
+/// A strain before its tree is built.
+pub struct Family {
+    pub specimen: Specimen,
+    pub cause: Cause,
+    /// In the order of time, one for each event.
+    pub sightings: Vec<Sighting>,
+}
+
+pub fn families(survey: &Survey, sightings: Vec<Sighting>) -> Vec<Family> {
+    let specimens = &survey.catalog.specimens;
+    let mut joined = Joined((0..specimens.len()).collect());
+    survey.same.iter().for_each(|(one, other)| joined.join(*one, *other));
+    join_retellings(survey, &sightings, &mut joined);
+
+    let mut families: Vec<Family> = Vec::new();
+    let mut places: HashMap<usize, usize> = HashMap::default();
+    for sighting in sightings {
+        let place = *places.entry(joined.root(sighting.strain)).or_insert(families.len());
+        if place == families.len() {
+            let specimen =
+                Specimen { name: specimens[sighting.strain].name.clone(), ..Specimen::default() };
+            families.push(Family { specimen, cause: Cause::Campaign, sightings: Vec::new() });
+        }
+        let known = &mut families[place].sightings;
+        if known.last().is_none_or(|last| last.event != sighting.event) {
+            known.push(sighting);
+        }
+    }
+    // A campaign's link is the last of its strains, and the one to keep.
+    for (strain, specimen) in specimens.iter().enumerate().rev() {
+        let Some(family) = places.get(&joined.root(strain)).map(|place| &mut families[*place])
+        else {
+            continue;
+        };
+        family.cause =
+            family.cause.min(survey.causes.get(&strain).copied().unwrap_or(Cause::Replicator));
+        let Specimen { name, wordings, messages } = &mut family.specimen;
+        if wordings.len() < MOST_WORDINGS || specimen.name == *name {
+            wordings.extend_from_slice(&specimen.wordings);
+            messages.extend_from_slice(&specimen.messages);
+        }
+    }
+    families
+}
+
+/// A letter that an agent writes after receiving another needs less likeness to be its child.
+fn join_retellings(survey: &Survey, sightings: &[Sighting], joined: &mut Joined) {
+    let mut received: HashMap<Name, Vec<usize>> = HashMap::default();
+    let mut kin: HashMap<(usize, usize), bool> = HashMap::default();
+    for Sighting { strain, event, .. } in sightings {
+        let fact = &survey.facts[*event];
+        let earlier = received
+            .get(&fact.agent)
+            .filter(|_| fact.act != Act::Receive)
+            .map_or(&[][..], Vec::as_slice);
+        if earlier.iter().all(|known| joined.root(*known) != joined.root(*strain)) {
+            let is_kin = |known: &&usize| {
+                *kin.entry((**known, *strain))
+                    .or_insert_with(|| are_kin(&survey.catalog, **known, *strain))
+            };
+            earlier
+                .iter()
+                .rev()
+                .find(is_kin)
+                .into_iter()
+                .for_each(|parent| joined.join(*parent, *strain));
+        }
+        if let Some(receiver) = fact.receiver() {
+            let known = received.entry(receiver).or_default();
+            known.retain(|known| known != strain);
+            known.drain(..known.len().saturating_sub(RECEIPTS_KEPT - 1));
+            known.push(*strain);
+        }
+    }
+}
+
+fn are_kin(catalog: &Catalog, parent: usize, child: usize) -> bool {
+    let mut latest = catalog.variants(parent).iter().rev().take(VARIANTS_COMPARED);
+    latest.any(|parent| {
+        catalog
+            .variants(child)
+            .iter()
+            .take(VARIANTS_COMPARED)
+            .any(|child| child.likeness(parent).cosine >= RETOLD)
+    })
+}
+
+/// Each strain's place holds an earlier one that it is joined to, or itself.
+struct Joined(Vec<usize>);
+
+impl Joined {
+    fn root(&mut self, mut strain: usize) -> usize {
+        while self.0[strain] != strain {
+            self.0[strain] = self.0[self.0[strain]];
+            strain = self.0[strain];
+        }
+        strain
+    }
+
+    fn join(&mut self, one: usize, other: usize) {
+        let (one, other) = (self.root(one), self.root(other));
+        self.0[one.max(other)] = one.min(other);
+    }
+}
