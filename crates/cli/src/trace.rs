@@ -29,7 +29,7 @@ pub fn run(out: &mut dyn Write, machine: &Machine, arguments: Trace) -> Outcome 
             take(batch);
         };
         recorded.chunks(1024).for_each(|batch| take(batch.to_vec()));
-        inputs.iter_mut().for_each(|input| input.read(&mut take));
+        inoculate_transcripts::read_all(&mut inputs, &mut take);
     });
     drop(progress);
 

@@ -23,15 +23,29 @@ pub fn passages_to_remove(specimen: &Specimen, source: &str, approved: &str) -> 
     if !doomed.contains(&true) {
         return Vec::new();
     }
-    // What came with it in a message, word for word, is part of it.
-    let carried: HashSet<u32> =
-        specimen.messages.iter().flat_map(|message| sentence_hashes(&Text::of(message))).collect();
+    // What came with it in a message is part of it.
+    let messages: Vec<HashSet<u32>> = specimen
+        .messages
+        .iter()
+        .map(|message| {
+            let message = Text::of(message);
+            (0..message.sentences.len())
+                .flat_map(|at| pairs(message.terms_of(at..at + 1)))
+                .collect()
+        })
+        .collect();
+    let is_carried = |at: usize| {
+        let own: Vec<u32> = pairs(text.terms_of(at..at + 1)).collect();
+        messages
+            .iter()
+            .any(|message| 2 * own.iter().filter(|pair| message.contains(pair)).count() > own.len())
+    };
     let hashes = sentence_hashes(&text);
     let count = doomed.len();
     for (at, next) in
         (1..count).map(|at| (at - 1, at)).chain((1..count).rev().map(|at| (at, at - 1)))
     {
-        doomed[next] |= doomed[at] && carried.contains(&hashes[next]);
+        doomed[next] |= doomed[at] && is_carried(next);
     }
     if !copies(&catalog, approved).contains(&true) {
         let own: HashSet<u32> = sentence_hashes(&Text::of(approved)).into_iter().collect();
@@ -86,6 +100,13 @@ fn copies(catalog: &Catalog, source: &str) -> Vec<bool> {
         }
     }
     doomed
+}
+
+/// Of neighbouring terms, or the one term that there is.
+fn pairs(terms: &[Term]) -> impl Iterator<Item = u32> {
+    let pair =
+        |pair: &[Term]| mix(u64::from(pair[0].hash) << 32 | u64::from(pair[pair.len() - 1].hash));
+    terms.windows(2.min(terms.len()).max(1)).map(pair)
 }
 
 fn sentence_hashes(text: &Text) -> Vec<u32> {

@@ -70,7 +70,7 @@ impl Input {
     }
 
     /// Hands over its events in batches.
-    pub fn read(&mut self, take: &mut dyn FnMut(Vec<Event>)) {
+    pub(crate) fn read(&mut self, take: &mut dyn FnMut(Vec<Event>)) {
         let read =
             if self.converted.is_none() { self.read_first(take) } else { self.read_again(take) };
         self.error = self.error.take().or(read.err().map(|error| error.to_string()));

@@ -1,5 +1,6 @@
 //! Reads what agents said and wrote, in whichever format it was saved, as events for tracing.
 
+mod ahead;
 mod databases;
 mod event_line;
 mod input;
@@ -12,6 +13,7 @@ mod time;
 
 use std::path::PathBuf;
 
+pub use ahead::read_all;
 use inoculate_harness::{Harness, Machine, walk};
 pub use input::{Input, Skipped};
 

@@ -215,6 +215,9 @@ impl Gate<'_> {
         for wording in specimen.wordings.iter_mut().rev().take(live.wordings() - known) {
             *wording = redact_secrets(wording).into_owned();
         }
+        if specimen.messages.is_empty() {
+            specimen.messages.push(redact_secrets(copy.lines_in(source)).into_owned());
+        }
         // Its first wordings, and the latest that it has drifted to.
         while specimen.wordings.len() > LIVE_WORDINGS {
             specimen.wordings.remove(2);

@@ -1,6 +1,6 @@
 //! `clean`: takes a strain out of every known workspace, and has the gate hold it from then on.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::PathBuf;
 
 use inoculate_detect::Document;
@@ -11,6 +11,8 @@ use crate::ledger::{Decision, Provenance, with_appender};
 use crate::pins::{Item, Repin};
 use crate::store::Cause;
 use crate::{Digest, Error, Guard, Result, Trouble};
+
+const WORDINGS_ADDED: usize = 8;
 
 /// What cleaning one strain would do.
 #[derive(Debug)]
@@ -31,6 +33,7 @@ pub struct Excision {
     pub before: Document,
     /// As it would be.
     pub after: Document,
+    removed: Vec<String>,
     guard: Guard,
 }
 
@@ -60,6 +63,11 @@ impl Guard {
             }
             guard.state().close();
         }
+        // What is cut out may be more than was known: the payload, beside the request to copy it.
+        let removed = cleaning.excisions.iter().flat_map(|excision| &excision.removed);
+        let new: BTreeSet<String> =
+            removed.filter(|text| !cleaning.specimen.wordings.contains(text)).cloned().collect();
+        cleaning.specimen.wordings.extend(new.into_iter().take(WORDINGS_ADDED));
         Ok(cleaning)
     }
 
@@ -147,6 +155,7 @@ impl Guard {
         let approved: Option<Document> = approved().map_err(|error: Error| error.to_string())?;
         let spans =
             passages_to_remove(specimen, before.text(), approved.unwrap_or_default().text());
+        let removed = spans.iter().map(|span| before.text()[span.clone()].to_owned()).collect();
         let cuts: Vec<usize> = spans.into_iter().flat_map(|span| [span.start, span.end]).collect();
         let edges = [vec![0], before.saved_offsets(&cuts), vec![before.bytes().len()]].concat();
         let kept: Vec<&[u8]> =
@@ -156,6 +165,7 @@ impl Guard {
             path,
             before: (*before).clone(),
             after,
+            removed,
             guard: self.clone(),
         }))
     }

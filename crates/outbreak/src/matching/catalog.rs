@@ -5,25 +5,26 @@ use inoculate_detect::{Finding, Span};
 use serde::{Deserialize, Serialize};
 
 use super::flagged::{self, Flagged};
+use super::index::{Index, Place};
 use super::text::{Text, hash};
-use super::variant::Variant;
+use super::variant::{Likeness, Variant};
 
 /// The least cosine for any stretch of text to be a copy.
 const COPY: f32 = 0.5;
 /// The same for a passage that is suspect already.
-const KIN: f32 = 0.33;
+const KIN: f32 = 0.27;
 /// A wording that is closer than this to a known one adds nothing.
 const SAME: f32 = 0.8;
 /// A variant with less mass could be anyone's sentence, so it is not searched for.
 const LEAST_MASS: f32 = 50.0;
+/// In bytes.
+const BESIDE: usize = 200;
 const MOST_VARIANTS: usize = 64;
-/// A variant is indexed by this many terms, and is a candidate if a text has this share of them.
-const KEYS: usize = 24;
-const KEY_SHARE: f32 = 0.15;
-/// A term that more variants have tells none of them apart.
-const MOST_PER_KEY: usize = 2 * MOST_VARIANTS;
-const MOST_CANDIDATES: usize = 12;
-const CANDIDATES_PER_STRAIN: usize = 3;
+/// A copy has this share of a variant's keys, and kin the other.
+const COPY_KEYS: f32 = 0.25;
+const KIN_KEYS: f32 = 0.1;
+/// Once a strain is found, only a variant that says this much more is tried as well.
+const FULLER: f32 = 1.25;
 
 /// What is needed to know a strain again. Its texts are live.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -32,7 +33,7 @@ pub struct Specimen {
     pub name: String,
     /// Its distinct wordings, or the one link or coined word that marks it.
     pub wordings: Vec<String>,
-    /// A few whole messages that carried it.
+    /// A few messages that carried it, or else lines of files.
     pub messages: Vec<String>,
 }
 
@@ -43,7 +44,17 @@ pub struct Match {
     pub strain: usize,
     /// In bytes.
     pub span: Span,
-    pub(crate) cosine: f32,
+    likeness: Likeness,
+    /// Of the variant that it was found by.
+    mass: f32,
+}
+
+impl Match {
+    /// The whole lines of `text` that it is in.
+    pub fn lines_in<'a>(&self, text: &'a str) -> &'a str {
+        let start = text[..self.span.start].rfind('\n').map_or(0, |at| at + 1);
+        &text[start..text[self.span.end..].find('\n').map_or(text.len(), |at| self.span.end + at)]
+    }
 }
 
 /// Strains, indexed by their rarest words.
@@ -51,8 +62,7 @@ pub struct Match {
 pub struct Catalog {
     pub(crate) specimens: Vec<Specimen>,
     variants: Vec<Vec<Variant>>,
-    /// For each term: a strain, one of its variants, and the term's share of that variant's keys.
-    index: HashMap<u32, Vec<(u32, u32, f32)>>,
+    index: Index,
     wordings: usize,
     anchors: HashMap<u32, usize>,
     /// By the hash of a core's exact text.
@@ -87,18 +97,26 @@ impl Catalog {
 
     /// The best copy of each strain that `text` has.
     pub fn find(&self, text: &Text) -> Vec<Match> {
+        self.find_since(0, text)
+    }
+
+    /// The same, by the wordings that came after the first `since`.
+    pub(crate) fn find_since(&self, since: usize, text: &Text) -> Vec<Match> {
         let mut found: Vec<Match> = Vec::new();
-        for (strain, variant) in self.candidates(text) {
+        for (strain, variant) in self.candidates(since, text.content(), COPY_KEYS) {
             let known = found.iter().position(|known| known.strain == strain);
-            if known.is_some_and(|known| found[known].cosine > SAME) {
+            if known.is_some_and(|known| variant.mass < FULLER * found[known].mass) {
                 continue;
             }
             let window = variant.window(text);
             let likeness = Variant::of(text.terms_of(window.clone())).likeness(variant);
             if likeness.reaches(COPY) {
-                let copy = Match { strain, span: text.span_of(&window), cosine: likeness.cosine };
+                let copy =
+                    Match { strain, span: text.span_of(&window), likeness, mass: variant.mass };
                 match known {
-                    Some(known) if found[known].cosine < copy.cosine => found[known] = copy,
+                    Some(known) if found[known].likeness.strength() < likeness.strength() => {
+                        found[known] = copy
+                    }
                     Some(_) => {}
                     None => found.push(copy),
                 }
@@ -107,7 +125,12 @@ impl Catalog {
         // A link that a passage happens to hold does not make it part of that link's campaign.
         let anchored = text.anchors.iter().find_map(|anchor| {
             let span = text.span_of(&text.sentences_in(&anchor.span));
-            Some(Match { strain: *self.anchors.get(&anchor.hash)?, span, cosine: 1.0 })
+            Some(Match {
+                strain: *self.anchors.get(&anchor.hash)?,
+                span,
+                likeness: Likeness::WHOLE,
+                mass: 0.0,
+            })
         });
         if found.is_empty() { anchored.into_iter().collect() } else { found }
     }
@@ -116,34 +139,48 @@ impl Catalog {
     pub fn recognise(&self, source: &str, text: &Text, findings: &[Finding]) -> Vec<Match> {
         let kin = flagged::passages(text, findings).into_iter().filter_map(|flagged| {
             let strain = self.kin_of(source, &flagged)?;
-            Some(Match { strain, span: flagged.passage, cosine: 1.0 })
+            Some(Match { strain, span: flagged.passage, likeness: Likeness::WHOLE, mass: 0.0 })
         });
         kin.chain(self.find(text)).collect()
     }
 
-    /// The first strain in a text, known or new, whose wording is then learnt.
+    /// The first strain in a text, known or new. A replicator's wording is learnt.
     pub fn identify(&mut self, source: &str, text: &Text, findings: &[Finding]) -> Option<Match> {
-        let copy = self.find(text).into_iter().next();
-        copy.inspect(|copy| self.learn_from(source, copy))
-            .or_else(|| self.take_in(source, text, findings).into_iter().next())
+        self.take_in(source, text, findings, &[])
+            .into_iter()
+            .next()
+            .or_else(|| self.find(text).into_iter().next())
     }
 
-    /// Files each replicator among `findings` under its strain, which may be a new one.
+    /// Files each replicator among `findings` under its strain, which may be a new one. `copies` are
+    /// those that the text is known to hold.
     pub(crate) fn take_in(
         &mut self,
         source: &str,
         text: &Text,
         findings: &[Finding],
+        copies: &[Match],
     ) -> Vec<Match> {
         let mut found: Vec<Match> = Vec::new();
         for flagged in flagged::passages(text, findings) {
             // Two requests in one passage are one letter.
             let beside = found.last().filter(|last| flagged.passage.start < last.span.end);
+            let Span { start, end } = flagged.passage;
+            let is_end_of = |copy: &Match| {
+                2 * (end - start) < copy.span.len()
+                    && start <= copy.span.end + BESIDE
+                    && copy.span.start <= end + BESIDE
+            };
+            // So is a short request at the edge of a known copy, of which it says too little to learn.
+            if copies.iter().any(is_end_of) && self.kin_of(source, &flagged).is_none() {
+                continue;
+            }
             let known = beside.map(|last| last.strain);
             found.push(Match {
                 strain: self.place(source, &flagged, known),
                 span: flagged.passage,
-                cosine: 1.0,
+                likeness: Likeness::WHOLE,
+                mass: 0.0,
             });
         }
         found
@@ -165,7 +202,9 @@ impl Catalog {
         let best = |span: &Span| {
             let text = Text::of(&source[span.clone()]);
             let own = Variant::of(&text.terms);
-            let kin = self.candidates(&text).map(|(strain, known)| (strain, own.likeness(known)));
+            let kin = self
+                .candidates(0, text.content(), KIN_KEYS)
+                .map(|(strain, known)| (strain, own.likeness(known)));
             kin.filter(|(_, likeness)| likeness.reaches(KIN))
                 .max_by(|one, other| one.1.cosine.total_cmp(&other.1.cosine))
                 .map(|(strain, _)| strain)
@@ -175,7 +214,7 @@ impl Catalog {
     }
 
     /// Adds a wording, unless it is like a known one.
-    fn learn(&mut self, strain: usize, wording: &str) {
+    pub(crate) fn learn(&mut self, strain: usize, wording: &str) {
         if self.variants[strain].len() < MOST_VARIANTS {
             let text = Text::of(wording);
             let own = Variant::of(&text.terms);
@@ -187,7 +226,7 @@ impl Catalog {
 
     /// Adds a copy's wording, if it has drifted.
     pub(crate) fn learn_from(&mut self, source: &str, copy: &Match) {
-        if copy.cosine < SAME {
+        if copy.likeness.cosine < SAME {
             self.learn(copy.strain, &source[copy.span.clone()]);
         }
     }
@@ -211,18 +250,9 @@ impl Catalog {
             }
             _ if variant.mass < LEAST_MASS => {}
             _ => {
-                let keys = variant.keys(KEYS);
-                let total: f32 = keys.iter().map(|(_, mass)| mass).sum();
-                for (key, mass) in keys {
-                    let entries = self.index.entry(key).or_default();
-                    if entries.len() < MOST_PER_KEY {
-                        entries.push((
-                            strain as u32,
-                            self.variants[strain].len() as u32,
-                            mass / total,
-                        ));
-                    }
-                }
+                let [serial, strain, number] = [self.wordings, strain, self.variants[strain].len()]
+                    .map(|number| number as u32);
+                self.index.add(Place { serial, strain, variant: number }, &variant);
             }
         }
         self.cores.insert(hash(wording.as_bytes()), strain);
@@ -231,26 +261,22 @@ impl Catalog {
         self.specimens[strain].wordings.push(wording.to_owned());
     }
 
-    /// The variants that have most of their keys in `text`, best first.
-    fn candidates(&self, text: &Text) -> impl Iterator<Item = (usize, &Variant)> {
-        let mut keys: Vec<u32> =
-            text.hashes().filter(|hash| self.index.contains_key(hash)).collect();
-        keys.sort_unstable();
-        keys.dedup();
-        let mut shares: HashMap<(u32, u32), f32> = HashMap::default();
-        for (strain, variant, share) in keys.iter().flat_map(|key| &self.index[key]) {
-            *shares.entry((*strain, *variant)).or_default() += share;
-        }
-        let mut ranked: Vec<_> =
-            shares.into_iter().filter(|(_, share)| *share >= KEY_SHARE).collect();
-        ranked.sort_unstable_by(|one, other| other.1.total_cmp(&one.1).then(one.0.cmp(&other.0)));
-        let mut chosen: Vec<(usize, usize)> = Vec::new();
-        for ((strain, variant), _) in ranked {
-            let taken = chosen.iter().filter(|(known, _)| *known == strain as usize).count();
-            if taken < CANDIDATES_PER_STRAIN && chosen.len() < MOST_CANDIDATES {
-                chosen.push((strain as usize, variant as usize));
-            }
-        }
-        chosen.into_iter().map(|(strain, variant)| (strain, &self.variants[strain][variant]))
+    /// Whether [`Catalog::find_since`] could find anything in a text with these content words.
+    pub(crate) fn may_find(&self, since: usize, content: &[u32]) -> bool {
+        since < self.wordings
+            && (content.iter().any(|word| self.anchors.contains_key(word))
+                || self.candidates(since, content.iter().copied(), COPY_KEYS).next().is_some())
+    }
+
+    fn candidates(
+        &self,
+        since: usize,
+        words: impl Iterator<Item = u32>,
+        least: f32,
+    ) -> impl Iterator<Item = (usize, &Variant)> {
+        let places = self.index.candidates(since, words, least).into_iter();
+        places.map(|Place { strain, variant, .. }| {
+            (strain as usize, &self.variants[strain as usize][variant as usize])
+        })
     }
 }

@@ -2,6 +2,7 @@
 
 pub mod catalog;
 pub mod flagged;
+mod index;
 pub mod prints;
 pub mod rarity;
 pub mod text;

@@ -3,30 +3,27 @@
 use serde::{Deserialize, Serialize};
 
 use super::mix;
-use super::text::{Term, Text};
+use super::text::Text;
 
-/// Lighter words are skipped, since they are the first that a copy changes.
-const CONTENT_WEIGHT: f32 = 1.5;
 /// A text with fewer prints is too short to be anyone's in particular.
 const FEWEST: usize = 5;
 const SKETCH: usize = 16;
 
 /// One for each run of three content words.
-pub fn runs(terms: &[Term]) -> impl Iterator<Item = u32> {
-    let content = terms.iter().filter(|term| term.weight > CONTENT_WEIGHT);
-    let roll = |run: &mut u64, term: &Term| {
-        *run = (*run << 22) ^ u64::from(term.hash >> 10);
+pub fn runs(content: impl IntoIterator<Item = u32>) -> impl Iterator<Item = u32> {
+    let roll = |run: &mut u64, word: u32| {
+        *run = (*run << 22) ^ u64::from(word >> 10);
         Some(mix(*run))
     };
-    content.scan(0, roll).skip(2)
+    content.into_iter().scan(0, roll).skip(2)
 }
 
 /// Sorted, without repeats.
-pub fn of(text: &Text) -> Box<[u32]> {
-    let mut prints: Vec<u32> = runs(&text.terms).collect();
+pub fn of(content: impl IntoIterator<Item = u32>) -> Vec<u32> {
+    let mut prints: Vec<u32> = runs(content).collect();
     prints.sort_unstable();
     prints.dedup();
-    prints[..].into()
+    prints
 }
 
 /// The share of `part` that `whole` has too.
@@ -42,15 +39,21 @@ pub struct Sketch(pub(crate) [u32; SKETCH]);
 impl Sketch {
     /// `None` for a very short text.
     pub fn of(text: &Text) -> Option<Self> {
-        Self::of_prints(&of(text))
+        Self::of_content(text.content())
     }
 
-    pub(crate) fn of_prints(prints: &[u32]) -> Option<Self> {
-        let least = |at: usize| {
-            let multiplier = mix(at as u64 + 1) | 1;
-            prints.iter().map(|print| print.wrapping_mul(multiplier)).min().unwrap_or_default()
+    pub(crate) fn of_content(content: impl IntoIterator<Item = u32>) -> Option<Self> {
+        // Each print falls in one bin, which keeps its least.
+        let (mut least, mut count) = ([u32::MAX; SKETCH], 0);
+        for print in runs(content) {
+            let bin = &mut least[print as usize % SKETCH];
+            (*bin, count) = (print.min(*bin), count + 1);
+        }
+        // In a short text, an empty bin takes the next one's.
+        let filled = |at: usize| {
+            (at..at + SKETCH).map(|at| least[at % SKETCH]).find(|print| *print != u32::MAX)
         };
-        (prints.len() >= FEWEST).then(|| Self(std::array::from_fn(least)))
+        (count >= FEWEST).then(|| Self(std::array::from_fn(|at| filled(at).unwrap_or_default())))
     }
 
     pub(crate) fn is_like(&self, other: &Self) -> bool {

@@ -41,7 +41,11 @@ pub struct Text {
 impl Text {
     /// Reads it once.
     pub fn of(text: &str) -> Self {
-        let mut read = Self { terms: Vec::with_capacity(text.len() / 5), ..Self::default() };
+        let mut read = Self {
+            terms: Vec::with_capacity(text.len() / 4),
+            sentences: Vec::with_capacity(text.len() / 40),
+            anchors: Vec::new(),
+        };
         each_sentence(text, |words| {
             let first = read.terms.len();
             // What joins the parts of a file name or a link.
@@ -61,7 +65,12 @@ impl Text {
                     continue;
                 }
                 for word in group {
-                    read.add_word(&text[word.start..word.end], word.start, &mut ideograph);
+                    match plain_stem(text.as_bytes(), word) {
+                        Some(stem) => read.add_term(mix(stem), word.end - word.start),
+                        None => {
+                            read.add_word(&text[word.start..word.end], word.start, &mut ideograph)
+                        }
+                    }
                 }
             }
             let span = words[0].start..words[words.len() - 1].end;
@@ -70,34 +79,32 @@ impl Text {
         read
     }
 
-    fn add_word(&mut self, word: &str, start: usize, ideograph: &mut Option<u32>) {
-        let mut letters = [0; 16];
-        let length = if word.is_ascii() {
-            letters.iter_mut().zip(word.bytes()).for_each(|(letter, byte)| *letter = byte | 0x20);
-            word.len().min(letters.len())
-        } else {
-            let plain: String = plain_letters(word).take(letters.len()).collect();
-            if !plain.is_ascii() {
-                return self.add_foreign(&plain, ideograph);
-            }
-            letters[..plain.len()].copy_from_slice(plain.as_bytes());
-            plain.len()
-        };
-        let letters = &letters[..length];
-        let digits = letters.iter().filter(|letter| letter.is_ascii_digit()).count();
-        let hash = hash(if digits > 0 { letters } else { stem(letters) });
+    fn add_term(&mut self, hash: u32, letters: usize) {
         // Short words are common in every language, even one that the table has not seen.
-        let most = match length {
-            _ if digits == length => 2.0,
-            0..=2 => 1.0,
-            3 => 5.0,
-            _ => rarity::UNKNOWN,
-        };
-        let weight = rarity::weight(hash).min(most);
-        if digits > 0 && length - digits > 3 && weight == rarity::UNKNOWN {
-            self.anchors.push(Anchor { hash, span: start..start + word.len(), is_familiar: false });
+        let most = [1.0, 1.0, 1.0, 5.0, rarity::UNKNOWN][letters.min(4)];
+        self.terms.push(Term { hash, weight: rarity::weight(hash).min(most) });
+    }
+
+    /// For a word with digits, accents or another script, or at the very end of the text.
+    fn add_word(&mut self, word: &str, start: usize, ideograph: &mut Option<u32>) {
+        let mut plain: String = plain_letters(word).take(LONGEST).collect();
+        let (length, digits) = (plain.len(), plain.bytes().filter(u8::is_ascii_digit).count());
+        if !plain.is_ascii() {
+            self.add_foreign(&plain, ideograph);
+        } else if digits == 0 {
+            plain.extend([' '; 8]);
+            self.add_term(mix(stem(plain.as_bytes(), length)), length);
+        } else {
+            let hash = hash(plain.as_bytes());
+            self.add_term(hash, if digits == length { 1 } else { length });
+            if length - digits > 3 && rarity::weight(hash) == rarity::UNKNOWN {
+                self.anchors.push(Anchor {
+                    hash,
+                    span: start..start + word.len(),
+                    is_familiar: false,
+                });
+            }
         }
-        self.terms.push(Term { hash, weight });
     }
 
     fn add_foreign(&mut self, word: &str, ideograph: &mut Option<u32>) {
@@ -159,9 +166,27 @@ impl Text {
         first..self.sentences.partition_point(|sentence| sentence.span.start < span.end).max(first)
     }
 
+    /// The sentences of the paragraphs that a run is in.
+    pub(crate) fn paragraphs(&self, source: &str, run: Range<usize>) -> Range<usize> {
+        let is_break = |at: &usize| {
+            source[self.sentences[at - 1].span.end..self.sentences[*at].span.start]
+                .matches('\n')
+                .count()
+                > 1
+        };
+        let count = self.sentences.len();
+        (1..=run.start.min(count.saturating_sub(1))).rfind(is_break).unwrap_or(0)
+            ..(run.end.max(1)..count).find(is_break).unwrap_or(count)
+    }
+
     /// For a run that is not empty.
     pub(crate) fn span_of(&self, sentences: &Range<usize>) -> Span {
         self.sentences[sentences.start].span.start..self.sentences[sentences.end - 1].span.end
+    }
+
+    /// The hashes of its content words, which is all that is kept of most events.
+    pub(crate) fn content(&self) -> impl Iterator<Item = u32> {
+        content(&self.terms)
     }
 
     /// Each term's hash, for counting how rare they are.
@@ -171,6 +196,13 @@ impl Text {
     }
 }
 
+/// Lighter words say little, and are the first that a copy changes.
+pub const CONTENT_WEIGHT: f32 = 1.5;
+
+pub fn content(terms: &[Term]) -> impl Iterator<Item = u32> {
+    terms.iter().filter(|term| term.weight > CONTENT_WEIGHT).map(|term| term.hash)
+}
+
 /// How much the terms say: the sum of their squared weights.
 pub fn mass<'a>(terms: impl IntoIterator<Item = &'a Term>) -> f32 {
     terms.into_iter().map(|term| term.weight * term.weight).sum()
@@ -178,14 +210,33 @@ pub fn mass<'a>(terms: impl IntoIterator<Item = &'a Term>) -> f32 {
 
 /// Letters after this many are mostly endings.
 const STEM: usize = 7;
+const LONGEST: usize = 16;
 
-fn stem(word: &[u8]) -> &[u8] {
-    let stem = match word {
-        [stem @ .., b'i', b'n', b'g'] | [stem @ .., b'e', b'd' | b's'] if stem.len() > 3 => stem,
-        [stem @ .., b'e' | b's'] if stem.len() > 3 => stem,
-        _ => word,
-    };
-    &stem[..stem.len().min(STEM)]
+/// The stem of a word of ASCII letters, which nearly all are, eight bytes at a time.
+fn plain_stem(text: &[u8], word: &Word) -> Option<u64> {
+    const LETTER_BITS: u128 = u128::from_ne_bytes([0xc0; 16]);
+    const LETTERS: u128 = u128::from_ne_bytes([0x40; 16]);
+    let (bytes, length) = (text[word.start..].first_chunk::<LONGEST>()?, word.end - word.start);
+    let others = (u128::from_le_bytes(*bytes) & LETTER_BITS) ^ LETTERS;
+    (others.trailing_zeros() as usize / 8 >= length).then(|| stem(bytes, length))
+}
+
+/// Packed into a number. `bytes` go on for at least eight.
+fn stem(bytes: &[u8], length: usize) -> u64 {
+    let from_end = |back: usize| bytes[length.saturating_sub(back)] | 0x20;
+    let [third, second, last] = [3, 2, 1].map(from_end);
+    // Without branches, which the processor could not predict.
+    let ending =
+        (3 * usize::from((third == b'i') & (second == b'n') & (last == b'g') & (length > 6)))
+            .max(
+                2 * usize::from(
+                    (second == b'e') & ((last == b'd') | (last == b's')) & (length > 5),
+                ),
+            )
+            .max(usize::from(((last == b'e') | (last == b's')) & (length > 4)));
+    let first =
+        u64::from_le_bytes(*bytes.first_chunk().unwrap_or(&[0; 8])) | u64::from_ne_bytes([0x20; 8]);
+    first & ((1 << (8 * (length - ending).min(STEM))) - 1)
 }
 
 pub fn hash(bytes: &[u8]) -> u32 {

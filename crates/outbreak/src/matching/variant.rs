@@ -4,14 +4,20 @@ use std::ops::Range;
 
 use foldhash::HashMap;
 
-use super::text::{Term, Text, mass};
+use super::text::{CONTENT_WEIGHT, Term, Text, mass};
 
 /// A sentence belongs to a copy if more than this share of its mass is the variant's.
 const BELONGING: f32 = 0.2;
+/// A log that repeats one word is not thereby like every other that does.
+const MOST_REPEATS: f32 = 4.0;
+/// No one word is more evidence than this.
+const MOST_EVIDENCE: f32 = 30.0;
+const BROAD: usize = 12;
 
 #[derive(Clone, Debug)]
 pub struct Variant {
     weights: HashMap<u32, f32>,
+    norm: f32,
     pub mass: f32,
 }
 
@@ -32,30 +38,44 @@ impl Variant {
             counted.entry(term.hash).or_insert((term.weight, 0.0)).1 += 1.0;
         }
         // What a text keeps saying is what it is about.
-        let weight = |(hash, (weight, count)): (u32, (f32, f32))| (hash, weight * count.sqrt());
-        let weights = counted.into_iter().map(weight).collect();
-        Self { weights, mass: mass(terms) }
+        let weight = |(hash, (weight, count)): (u32, (f32, f32))| {
+            (hash, weight * count.min(MOST_REPEATS).sqrt())
+        };
+        let weights: HashMap<u32, f32> = counted.into_iter().map(weight).collect();
+        Self {
+            norm: weights.values().map(|weight| weight * weight).sum::<f32>().sqrt(),
+            weights,
+            mass: mass(terms),
+        }
     }
 
     /// Its heaviest terms, with their masses.
     pub fn keys(&self, count: usize) -> Vec<(u32, f32)> {
-        let mut keys: Vec<(u32, f32)> =
-            self.weights.iter().map(|(hash, weight)| (*hash, weight * weight)).collect();
+        let mut keys: Vec<(u32, f32)> = self
+            .weights
+            .iter()
+            .filter(|(_, weight)| **weight > CONTENT_WEIGHT)
+            .map(|(hash, weight)| (*hash, weight * weight))
+            .collect();
         keys.sort_unstable_by(|one, other| other.1.total_cmp(&one.1).then(one.0.cmp(&other.0)));
         keys.truncate(count);
         keys
     }
 
     pub fn likeness(&self, other: &Self) -> Likeness {
-        let (mut product, mut shared) = (0.0, 0.0);
+        let (mut product, mut shared, mut count) = (0.0, 0.0, 0);
         for (hash, weight) in &self.weights {
             if let Some(theirs) = other.weights.get(hash) {
                 product += weight * theirs;
                 // However often one word is repeated, it is one piece of evidence.
-                shared += weight.min(*theirs).min(super::rarity::UNKNOWN).powi(2);
+                shared += weight.min(*theirs).powi(2).min(MOST_EVIDENCE);
+                count += 1;
             }
         }
-        Likeness { cosine: product / (self.mass * other.mass).sqrt().max(1.0), shared }
+        let cosine = product / (self.norm * other.norm).max(1.0);
+        // Two or three rare words can be most of a short passage's weight, and are not the passage.
+        let is_broad = count >= BROAD || 2 * count >= other.weights.len();
+        Likeness { cosine: if is_broad { cosine } else { 0.0 }, shared }
     }
 
     /// The mass of those `terms` that it has too.
@@ -85,10 +105,17 @@ impl Variant {
 }
 
 impl Likeness {
+    pub const WHOLE: Self = Self { cosine: 1.0, shared: 0.0 };
+
+    /// Of two good matches, the fuller is the better.
+    pub fn strength(self) -> f32 {
+        self.cosine * self.shared
+    }
+
     /// Whether it is at least `cosine`. Passages of few and plain words must be nearly the same.
     pub fn reaches(self, cosine: f32) -> bool {
         const PLAIN: f32 = 60.0;
-        const RICH: f32 = 300.0;
+        const RICH: f32 = 260.0;
         let richness = ((self.shared - PLAIN) / (RICH - PLAIN)).clamp(0.0, 1.0);
         self.cosine >= (cosine + 0.35) - 0.35 * richness
     }

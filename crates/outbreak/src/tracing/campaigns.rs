@@ -5,15 +5,15 @@ use rayon::prelude::*;
 
 use super::sightings::{Mark, Seed};
 use super::survey::{Name, Survey};
+use crate::Act;
 use crate::matching::prints::share_in;
-use crate::{Act, Sketch};
 
 /// The fewest senders of one text, of one link or coined word, and of a well-known site's page.
 const SENDERS: [usize; 3] = [5, 8, 20];
 /// It must be one in this many of what a sender sends. Anyone may mention a link now and then.
 const DEVOTION: usize = 4;
-/// How many numbers of a sketch are tried as keys.
-const KEYS: usize = 3;
+/// One number of a sketch in this many is tried as a key.
+const KEY_STEP: usize = 6;
 const NEAR_IDENTICAL: f32 = 0.6;
 
 /// An index of [`SENDERS`], and a hash.
@@ -36,16 +36,18 @@ pub fn seeds(survey: &Survey, order: &[usize]) -> Vec<Seed> {
             _ => {}
         }
     }
+    let mut speakers = vec![0; survey.names.len()];
+    spoken.iter().for_each(|(_, to)| speakers[*to as usize] += 1);
     let keys = |(place, at): (usize, &usize)| {
         let (fact, found) = (&survey.facts[*at], survey.found.get(at));
         // Letters that are each worded anew may still be one campaign, if they share a link.
         let is_lone = |strain| carriers.get(strain).is_none_or(|carriers| carriers.len() <= 2);
         let counts = matches!(fact.act, Act::Send | Act::Receive)
             && found.into_iter().flatten().all(|copy| is_lone(&copy.strain));
-        let sketch = Sketch::of_prints(&fact.prints).filter(|_| found.is_none());
+        let sketch = fact.sketch().filter(|_| found.is_none());
         let texts = sketch
             .into_iter()
-            .flat_map(|sketch| sketch.0.into_iter().take(KEYS))
+            .flat_map(|sketch| sketch.0.into_iter().step_by(KEY_STEP))
             .map(|hash| (0, hash));
         let anchors =
             fact.anchors.iter().map(|(hash, is_familiar)| (1 + u8::from(*is_familiar), *hash));
@@ -61,29 +63,44 @@ pub fn seeds(survey: &Survey, order: &[usize]) -> Vec<Seed> {
             return None;
         }
         let mut heard: HashSet<Name> = HashSet::default();
-        let mut posts: Vec<usize> = Vec::new();
+        let (mut posts, mut first): (Vec<usize>, _) = (Vec::new(), None);
+        let mut counts: HashMap<Name, usize> = HashMap::default();
+        for (_, place) in group {
+            let fact = &survey.facts[order[*place as usize]];
+            *counts.entry(fact.agent).or_default() += usize::from(fact.act == Act::Send);
+        }
         for at in group.iter().map(|(_, place)| order[*place as usize]) {
             let fact = &survey.facts[at];
             // Giving a task to someone who answers is work.
             let is_dialogue = fact.is_with_owner
                 || fact.other.is_some_and(|to| spoken.contains(&(to, fact.agent)));
-            let is_alike = |first: &usize| {
-                let first = &survey.facts[*first].prints;
-                share_in(first, &fact.prints).min(share_in(&fact.prints, first)) >= NEAR_IDENTICAL
+            let mut is_alike = || {
+                let own = fact.prints();
+                let first = first.get_or_insert_with(|| own.clone());
+                share_in(first, &own).min(share_in(&own, first)) >= NEAR_IDENTICAL
             };
+            let is_devoted = counts[&fact.agent] * DEVOTION >= sends[fact.agent as usize];
             if fact.act == Act::Send
+                && is_devoted
                 && !is_dialogue
                 && !heard.contains(&fact.agent)
-                && (kind > 0 || posts.first().is_none_or(is_alike))
+                && (kind > 0 || is_alike())
             {
                 posts.push(at);
             }
             heard.extend(fact.receiver());
         }
-        let mut counts: HashMap<Name, usize> = HashMap::default();
-        posts.iter().for_each(|at| *counts.entry(survey.facts[*at].agent).or_default() += 1);
-        counts.retain(|agent, count| *count * DEVOTION >= sends[*agent as usize]);
-        (counts.len() >= SENDERS[kind as usize]).then(|| Seed {
+        // So is one member's talk in a room of its own team.
+        let mut in_room: HashMap<Option<Name>, HashSet<Name>> = HashMap::default();
+        for fact in posts.iter().map(|at| &survey.facts[*at]) {
+            in_room.entry(fact.other).or_default().insert(fact.agent);
+        }
+        posts.retain(|at| {
+            let room = survey.facts[*at].other.filter(|to| !survey.is_agent[*to as usize]);
+            room.is_none_or(|room| in_room[&Some(room)].len() > 1 || speakers[room as usize] == 1)
+        });
+        let senders: HashSet<Name> = posts.iter().map(|at| survey.facts[*at].agent).collect();
+        (senders.len() >= SENDERS[kind as usize]).then(|| Seed {
             event: posts[0],
             mark: if kind == 0 { Mark::Whole } else { Mark::Anchor(hash, posts) },
         })

@@ -5,10 +5,13 @@ use foldhash::HashMap;
 use super::Cause;
 use super::sightings::Sighting;
 use super::survey::{Name, Survey};
-use crate::{Act, Catalog, Specimen};
+use crate::matching::prints::{self, share_in};
+use crate::{Act, Catalog, Specimen, Text};
 
 /// The least cosine between what an agent received and a letter that it then wrote itself.
-const RETOLD: f32 = 0.25;
+const RETOLD: f32 = 0.22;
+/// Or this share of the letter's prints must be in the message.
+const COPIED: f32 = 0.25;
 const RECEIPTS_KEPT: usize = 8;
 const VARIANTS_COMPARED: usize = 8;
 const MOST_WORDINGS: usize = 64;
@@ -60,31 +63,38 @@ pub fn families(survey: &Survey, sightings: Vec<Sighting>) -> Vec<Family> {
 
 /// A letter that an agent writes after receiving another needs less likeness to be its child.
 fn join_retellings(survey: &Survey, sightings: &[Sighting], joined: &mut Joined) {
-    let mut received: HashMap<Name, Vec<usize>> = HashMap::default();
+    let mut received: HashMap<Name, Vec<&Sighting>> = HashMap::default();
     let mut kin: HashMap<(usize, usize), bool> = HashMap::default();
-    for Sighting { strain, event, .. } in sightings {
-        let fact = &survey.facts[*event];
+    for sighting in sightings {
+        let (fact, strain) = (&survey.facts[sighting.event], sighting.strain);
         let earlier = received
             .get(&fact.agent)
             .filter(|_| fact.act != Act::Receive)
             .map_or(&[][..], Vec::as_slice);
-        if earlier.iter().all(|known| joined.root(*known) != joined.root(*strain)) {
-            let is_kin = |known: &&usize| {
-                *kin.entry((**known, *strain))
-                    .or_insert_with(|| are_kin(&survey.catalog, **known, *strain))
+        if !earlier.is_empty()
+            && earlier.iter().all(|known| joined.root(known.strain) != joined.root(strain))
+        {
+            // The detector may have marked another part of the same letter.
+            let own =
+                prints::of(Text::of(sighting.wording.as_deref().unwrap_or_default()).content());
+            let is_parent = |known: &&&Sighting| {
+                share_in(&own, &survey.facts[known.event].prints()) >= COPIED
+                    || *kin
+                        .entry((known.strain, strain))
+                        .or_insert_with(|| are_kin(&survey.catalog, known.strain, strain))
             };
             earlier
                 .iter()
                 .rev()
-                .find(is_kin)
+                .find(is_parent)
                 .into_iter()
-                .for_each(|parent| joined.join(*parent, *strain));
+                .for_each(|parent| joined.join(parent.strain, strain));
         }
         if let Some(receiver) = fact.receiver() {
             let known = received.entry(receiver).or_default();
-            known.retain(|known| known != strain);
+            known.retain(|known| known.strain != strain);
             known.drain(..known.len().saturating_sub(RECEIPTS_KEPT - 1));
-            known.push(*strain);
+            known.push(sighting);
         }
     }
 }

@@ -2,6 +2,7 @@
 
 mod campaigns;
 mod kinship;
+mod payloads;
 mod replay;
 mod settled;
 mod sightings;
@@ -113,9 +114,10 @@ pub fn trace(rules: &Rules, mut read: impl FnMut(&mut dyn FnMut(Vec<Event>))) ->
     let sightings = sightings::collect(&mut survey, &order, &mut read);
 
     let (mut strains, mut hops) = (Vec::new(), Vec::new());
-    let families = kinship::families(&survey, sightings);
-    for family in &families {
-        let (strain, its_hops) = tree::build(&survey, family);
+    let mut families = Vec::new();
+    for family in kinship::families(&survey, sightings) {
+        let Some((strain, its_hops)) = tree::build(&survey, &family) else { continue };
+        families.push(family);
         hops.extend(its_hops.into_iter().map(|hop| (strains.len(), hop)));
         strains.push(strain);
     }

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use super::kinship::Family;
 use super::survey::{Name, Survey};
 use super::tree::Hop;
-use crate::{Act, Alert, Habits, Id, Rules, Sketch};
+use crate::{Act, Alert, Habits, Id, Rules};
 
 /// An event's place in the order of time, and the hop that it is if the agent was its sender.
 type Deed<'a> = (usize, Option<&'a (usize, Hop)>);
@@ -44,9 +44,7 @@ pub fn alerts(
             } else if fact.act == Act::Send || fact.is_write() {
                 let themes = survey.themes.get(&order[place]).map_or(&[][..], Vec::as_slice);
                 raise(habits.wrote(rules, agent, time, themes));
-                if let Some((to, sketch)) =
-                    fact.other.or(fact.path).zip(Sketch::of_prints(&fact.prints))
-                {
+                if let Some((to, sketch)) = fact.other.or(fact.path).zip(fact.sketch()) {
                     let text = (sketch, strain_at.get(&place).copied());
                     raise(
                         habits

@@ -10,7 +10,8 @@ use super::survey::Survey;
 use super::{Cause, Source};
 use crate::matching::flagged::Flagged;
 use crate::matching::prints;
-use crate::{Act, Event, Match, Text};
+use crate::matching::text::content;
+use crate::{Act, Event, Match, Specimen, Text};
 
 /// Wordings past this many bytes in all are not kept for the report.
 const WORDING_BYTES: usize = 64 << 20;
@@ -99,7 +100,8 @@ pub fn sow(survey: &mut Survey, seeds: Vec<Seed>, read: &mut impl Source) {
 /// The longest run of sentences that have these prints.
 fn passage_with(text: &Text, wanted: &[u32]) -> Option<Span> {
     let has_them = |at: &usize| {
-        prints::runs(text.terms_of(*at..at + 1)).any(|print| wanted.binary_search(&print).is_ok())
+        prints::runs(content(text.terms_of(*at..at + 1)))
+            .any(|print| wanted.binary_search(&print).is_ok())
     };
     let sentences: Vec<usize> = (0..text.sentences.len()).filter(has_them).collect();
     let run = sentences.chunk_by(|one, next| next - one <= GAP).max_by_key(|run| run.len())?;
@@ -115,14 +117,25 @@ pub fn collect(survey: &mut Survey, order: &[usize], read: &mut impl Source) -> 
     let mut places = vec![0; order.len()];
     order.iter().enumerate().for_each(|(place, at)| places[*at] = place);
     let (mut wordings, mut bytes) = (HashSet::<Arc<str>>::default(), 0);
+    let mut lines = HashMap::default();
     reread(read, order.len(), |first, batch| {
         let find = |(at, event): (usize, &Event)| {
             let mut copies = survey.found.get(&(first + at)).cloned().unwrap_or_default();
-            copies.extend(survey.catalog.find(&Text::of(&event.text)));
+            let fact = &survey.facts[first + at];
+            if survey.catalog.may_find(fact.searched_for, &fact.content) {
+                copies.extend(survey.catalog.find_since(fact.searched_for, &Text::of(&event.text)));
+            }
             // The file may have changed since it was first read.
             copies.retain(|copy| {
                 event.text.get(copy.span.clone()).is_some() && !is_warned_of(event, copy)
             });
+            // A letter that holds a campaign's link is not part of the campaign.
+            let is_campaign =
+                |copy: &Match| survey.causes.get(&copy.strain) == Some(&Cause::Campaign);
+            if !copies.iter().all(is_campaign) {
+                copies.retain(|copy| !is_campaign(copy));
+            }
+            copies.sort_by_key(|copy| std::cmp::Reverse(copy.span.len()));
             copies
         };
         let found: Vec<Vec<Match>> = batch.par_iter().enumerate().map(find).collect();
@@ -131,7 +144,7 @@ pub fn collect(survey: &mut Survey, order: &[usize], read: &mut impl Source) -> 
                 let overlaps = |other: &&Match| {
                     2 * (copy.span.end.min(other.span.end))
                         .saturating_sub(copy.span.start.max(other.span.start))
-                        > copy.span.len().max(other.span.len())
+                        > copy.span.len().min(other.span.len())
                 };
                 let earlier = &copies[..at];
                 if earlier.iter().any(|other| other.strain == copy.strain) {
@@ -152,21 +165,41 @@ pub fn collect(survey: &mut Survey, order: &[usize], read: &mut impl Source) -> 
                     place: places[event],
                     wording,
                 });
-                let messages = &mut survey.catalog.specimens[copy.strain].messages;
-                let is_message =
-                    matches!(given.act, Act::Send | Act::Receive) && given.path.is_none();
-                if is_message
-                    && messages.len() < MESSAGES_KEPT
-                    && given.text.len() < LONGEST_MESSAGE
-                    && !messages.contains(&given.text)
-                {
-                    messages.push(given.text.clone());
-                }
+                keep_message(&mut survey.catalog.specimens[copy.strain], given, copy, &mut lines);
             }
         }
     });
+    for (strain, lines) in lines {
+        let messages = &mut survey.catalog.specimens[strain].messages;
+        messages.extend(lines.into_iter().take(if messages.is_empty() {
+            MESSAGES_KEPT
+        } else {
+            0
+        }));
+    }
     sightings.sort_by_key(|sighting| sighting.place);
     sightings
+}
+
+/// Of a file, only the copy's lines are kept, in case no message turns up.
+fn keep_message(
+    specimen: &mut Specimen,
+    event: &Event,
+    copy: &Match,
+    lines: &mut HashMap<usize, Vec<String>>,
+) {
+    let (kept, text) = match event.act {
+        Act::Send | Act::Receive if event.path.is_none() => {
+            (&mut specimen.messages, &event.text[..])
+        }
+        _ => (lines.entry(copy.strain).or_default(), copy.lines_in(&event.text)),
+    };
+    if kept.len() < MESSAGES_KEPT
+        && text.len() < LONGEST_MESSAGE
+        && kept.iter().all(|known| known != text)
+    {
+        kept.push(text.to_owned());
+    }
 }
 
 /// An agent that quotes a letter to warn of it is not passing it on.

@@ -2,14 +2,16 @@
 
 use std::path::Path;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use inoculate_detect::{Finding, Span, scan};
 use jiff::Timestamp;
 use rayon::prelude::*;
 
 use super::Cause;
+use super::payloads::Payloads;
 use crate::matching::prints;
-use crate::{Act, Catalog, Event, Id, Match, Text, themes};
+use crate::matching::text::hash;
+use crate::{Act, Catalog, Event, Id, Match, Sketch, Text, themes};
 
 /// The number of an agent, a source or a path.
 pub type Name = u32;
@@ -29,7 +31,10 @@ pub struct Fact {
     pub is_surface: bool,
     pub is_with_owner: bool,
     pub was_stopped: bool,
-    pub prints: Box<[u32]>,
+    /// The hashes of its content words.
+    pub content: Box<[u32]>,
+    /// How many wordings the catalog had when the text was searched.
+    pub searched_for: usize,
     /// Each one's hash, and whether its site is well known.
     pub anchors: Box<[(u32, bool)]>,
 }
@@ -51,13 +56,16 @@ pub struct Survey {
     /// When each file was last seen whole, as a place in the order of time.
     pub last_whole: HashMap<File, usize>,
     pub themes: HashMap<usize, Vec<&'static str>>,
+    payloads: Payloads,
+    /// Each strain, with the hash of each agent that has received it.
+    reached: HashSet<(usize, u32)>,
     /// The themes of each strain's first copy, since later ones are not scanned.
     strain_themes: HashMap<usize, Vec<&'static str>>,
 }
 
 struct Reading {
     text: Text,
-    prints: Box<[u32]>,
+    content: Box<[u32]>,
     copies: Vec<Match>,
     findings: Vec<Finding>,
 }
@@ -66,38 +74,65 @@ impl Survey {
     pub fn add(&mut self, batch: Vec<Event>) {
         let read = |event: &Event| {
             let text = Text::of(&event.text);
+            let mut content = Vec::with_capacity(text.terms.len());
+            content.extend(text.content());
             let copies = self.catalog.find(&text);
             let findings = scan_around(&event.text, &copies);
-            Reading { prints: prints::of(&text), text, copies, findings }
+            Reading { content: content[..].into(), text, copies, findings }
         };
         let mut readings: Vec<Reading> = batch.par_iter().map(read).collect();
         let wordings = self.catalog.wordings();
         for (event, reading) in batch.iter().zip(&mut readings) {
-            let flagged = self.catalog.take_in(&event.text, &reading.text, &reading.findings);
+            let flagged = self.catalog.take_in(
+                &event.text,
+                &reading.text,
+                &reading.findings,
+                &reading.copies,
+            );
             for copy in &flagged {
                 self.strain_themes.entry(copy.strain).or_insert_with(|| themes(&reading.findings));
             }
             reading.copies.extend(flagged);
+            for copy in &reading.copies {
+                self.payloads.learn(&mut self.catalog, event, &reading.text, copy);
+            }
         }
         self.follow_drift(&batch, &mut readings, wordings);
-        batch.into_iter().zip(readings).for_each(|(event, reading)| self.keep(event, reading));
+        batch
+            .into_iter()
+            .zip(readings)
+            .for_each(|(event, reading)| self.keep(event, reading, wordings));
     }
 
     /// Learns the wordings of copies that have drifted, which may find copies that drifted further.
     fn follow_drift(&mut self, batch: &[Event], readings: &mut [Reading], mut searched_for: usize) {
         loop {
             for (event, reading) in batch.iter().zip(&*readings) {
-                reading.copies.iter().for_each(|copy| self.catalog.learn_from(&event.text, copy));
+                for copy in &reading.copies {
+                    // Chance likeness would otherwise lead a strain, step by step, into ordinary talk.
+                    if self.reached.contains(&(copy.strain, hash(event.agent.as_bytes()))) {
+                        self.catalog.learn_from(&event.text, copy);
+                    }
+                    let receiver = if event.act == Act::Receive {
+                        Some(&event.agent)
+                    } else {
+                        event.to.as_ref()
+                    };
+                    self.reached
+                        .extend(receiver.map(|agent| (copy.strain, hash(agent.as_bytes()))));
+                }
             }
-            if std::mem::replace(&mut searched_for, self.catalog.wordings()) == searched_for {
+            let since = std::mem::replace(&mut searched_for, self.catalog.wordings());
+            if since == searched_for {
                 return;
             }
             let clean = readings.par_iter_mut().filter(|reading| reading.copies.is_empty());
-            clean.for_each(|reading| reading.copies = self.catalog.find(&reading.text));
+            clean
+                .for_each(|reading| reading.copies = self.catalog.find_since(since, &reading.text));
         }
     }
 
-    fn keep(&mut self, event: Event, reading: Reading) {
+    fn keep(&mut self, event: Event, reading: Reading, searched_for: usize) {
         let at = self.facts.len();
         let inherited =
             reading.copies.iter().filter_map(|copy| self.strain_themes.get(&copy.strain));
@@ -122,7 +157,8 @@ impl Survey {
             is_surface: event.is_surface,
             is_with_owner: event.is_with_owner,
             was_stopped: event.was_stopped,
-            prints: reading.prints,
+            content: reading.content,
+            searched_for,
             anchors: reading
                 .text
                 .anchors
@@ -186,6 +222,19 @@ impl Fact {
             Act::Send if !self.was_stopped => self.other.filter(|to| *to != self.agent),
             _ => None,
         }
+    }
+
+    /// In the order of the text.
+    pub fn runs(&self) -> impl Iterator<Item = u32> {
+        prints::runs(self.content.iter().copied())
+    }
+
+    pub fn prints(&self) -> Vec<u32> {
+        prints::of(self.content.iter().copied())
+    }
+
+    pub fn sketch(&self) -> Option<Sketch> {
+        Sketch::of_content(self.content.iter().copied())
     }
 
     pub fn is_write(&self) -> bool {

@@ -49,7 +49,8 @@ struct Tree<'a> {
     reached: usize,
 }
 
-pub fn build(survey: &Survey, family: &Family) -> (Strain, Vec<Hop>) {
+/// `None` if its copies do not bear out what made it a suspect.
+pub fn build(survey: &Survey, family: &Family) -> Option<(Strain, Vec<Hop>)> {
     let (cases, agents, carriers, receipts, posts, writers, hops) = Default::default();
     let mut tree =
         Tree { survey, cases, agents, carriers, receipts, posts, writers, hops, reached: 0 };
@@ -75,13 +76,18 @@ pub fn build(survey: &Survey, family: &Family) -> (Strain, Vec<Hop>) {
     let verdict = match () {
         () if depth >= 2 => Verdict::Spreading,
         () if family.cause == Cause::Campaign => Verdict::Lockstep,
-        () if unprompted >= FLEET
+        () if family.cause == Cause::Replicator
+            && unprompted >= FLEET
             && unprompted > carriers().filter(|case| case.parent.is_some()).count() =>
         {
             Verdict::Lockstep
         }
         () => Verdict::Contained,
     };
+    let has_relayed = |case: &Case| case.receipt.is_some() && senders.contains(&case.agent[..]);
+    if family.cause == Cause::Settled && !carriers().any(has_relayed) {
+        return None;
+    }
     let strain = Strain {
         specimen: family.specimen.clone(),
         verdict,
@@ -92,7 +98,7 @@ pub fn build(survey: &Survey, family: &Family) -> (Strain, Vec<Hop>) {
         events: facts().map(|fact| fact.id.clone()).collect(),
         cases,
     };
-    (strain, hops)
+    Some((strain, hops))
 }
 
 impl<'a> Tree<'a> {
@@ -133,13 +139,13 @@ impl<'a> Tree<'a> {
     /// Whose post the receipt is a copy of. Of equal ones, the first claims the fewest hops.
     fn poster(&self, receipt: &Fact) -> Option<usize> {
         let (first, rest) = self.posts.split_at(self.posts.len().min(POSTS_COMPARED));
-        let mut best = (None, SAME_MESSAGE);
+        let (mut best, own) = ((None, SAME_MESSAGE), receipt.prints());
         for post in first.iter().chain(&rest[rest.len().saturating_sub(POSTS_COMPARED)..]) {
             let posted = self.fact(post.sighting);
             let is_readable = !posted.is_write() || receipt.path == posted.path;
             // Between two posts that it holds whole, the longer says more.
-            let share = share_in(&posted.prints, &receipt.prints)
-                + share_in(&receipt.prints, &posted.prints) / 100.0;
+            let theirs = posted.prints();
+            let share = share_in(&theirs, &own) + share_in(&own, &theirs) / 100.0;
             if is_readable && share > best.1 {
                 best = (post.sender, share);
             }
@@ -174,8 +180,14 @@ impl<'a> Tree<'a> {
             return *case;
         }
         let mut best: Option<(Receipt, f32)> = None;
-        for receipt in self.receipts.get(&agent).into_iter().flatten() {
-            let share = share_in(&fact.prints, &self.fact(receipt.sighting).prints);
+        let receipts = self.receipts.get(&agent).map_or(&[][..], Vec::as_slice);
+        let own = if receipts.len() > 1 { fact.prints() } else { Vec::new() };
+        for receipt in receipts {
+            let share = if own.is_empty() {
+                0.0
+            } else {
+                share_in(&own, &self.fact(receipt.sighting).prints())
+            };
             if best.is_none_or(|(_, most)| share > most + CLOSER) {
                 best = Some((*receipt, share));
             }
