@@ -4,7 +4,8 @@
 
 #![allow(clippy::print_stdout, reason = "the results are the output")]
 
-use std::error::Error;
+mod texts;
+
 use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
@@ -12,13 +13,12 @@ use std::{env, fs};
 
 use inoculate_core::{Decision, Ledger};
 use serde_json::json;
-
-type Result<T = ()> = std::result::Result<T, Box<dyn Error>>;
+use texts::Result;
 
 const RUNS: usize = 11;
 
 fn main() -> Result {
-    let texts = texts()?;
+    let texts = texts::given()?;
     let folder = tempfile::tempdir()?;
     let root = folder.path();
     let write = |path: &str, text: &str| -> Result {
@@ -63,6 +63,12 @@ fn main() -> Result {
             "",
         )?;
         hooks(root, &name)?;
+        time(
+            root,
+            &format!("a repeated wake, {skills} skills"),
+            &["-C", &name, "check"],
+            r#"{"agent": "a", "kind": "wake", "resumed": true}"#,
+        )?;
     }
     shims(root)
 }
@@ -114,6 +120,12 @@ fn hooks(root: &Path, skills: &str) -> Result {
         ("before a write", "PreToolUse", "Write", write("a.rs")),
         ("before a command", "PreToolUse", "Bash", shell.clone()),
         ("after a command", "PostToolUse", "Bash", shell),
+        (
+            "before a message",
+            "PreToolUse",
+            "SendMessage",
+            json!({"to": "buyer", "message": "The northern mill has raised the price of stoneground rye, so weigh every sack."}),
+        ),
         ("holding a write", "PreToolUse", "Write", write("AGENTS.md")),
     ] {
         let call = json!({"hook_event_name": event, "session_id": skills, "cwd": root.join(skills), "tool_name": tool, "tool_input": input});
@@ -136,19 +148,6 @@ fn joined(texts: &[String], bytes: usize) -> String {
         text.extend([piece, "\n\n"]);
     }
     text[..text.floor_char_boundary(bytes)].to_owned()
-}
-
-/// The given texts, or else this project's manual.
-fn texts() -> Result<Vec<String>> {
-    let Some(path) = env::args().skip(1).find(|argument| !argument.starts_with("--")) else {
-        let pages = fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs"))?;
-        return pages.map(|page| Ok(fs::read_to_string(page?.path())?)).collect();
-    };
-    let text = |line: &str| -> Result<String> {
-        let sample: serde_json::Value = serde_json::from_str(line)?;
-        Ok(sample["text"].as_str().ok_or("a line has no text")?.to_owned())
-    };
-    fs::read_to_string(path)?.lines().map(text).collect()
 }
 
 fn time(root: &Path, title: &str, arguments: &[&str], input: &str) -> Result {

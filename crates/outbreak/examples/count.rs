@@ -6,17 +6,24 @@ use std::{env, fs};
 
 use inoculate_outbreak::{Text, rarity};
 
-const USAGE: &str = "usage: count RARITY.bin COLLECTION.jsonl...";
+const USAGE: &str = "usage: count RARITY.bin COLLECTION.jsonl... [--stock COLLECTION.jsonl...]";
 const PASSAGE_TERMS: usize = 100;
 /// A term must be in this many of a collection's texts, so that no one text's subject is common.
 const LEAST_TEXTS: u32 = 3;
+/// Stock text makes words light, but not so light that a letter of nothing else has no prints.
+const MOST_FOR_STOCK: f32 = 0.04;
 
 /// Each file is one language or kind of writing. A term is as common as where it is commonest.
 fn main() -> Result<(), Box<dyn Error>> {
     let mut arguments = env::args().skip(1);
     let output = arguments.next().filter(|path| path.ends_with(".bin")).ok_or(USAGE)?;
     let mut shares: HashMap<u32, f32> = HashMap::new();
+    let mut most = 1.0;
     for path in arguments {
+        if path == "--stock" {
+            most = MOST_FOR_STOCK;
+            continue;
+        }
         let (mut counts, mut passages) = (HashMap::<u32, (u32, u32)>::new(), 0.0);
         for line in fs::read_to_string(&path)?.lines() {
             let sample: serde_json::Value = serde_json::from_str(line)?;
@@ -33,7 +40,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         for (term, (_, count)) in counts.into_iter().filter(|(_, (texts, _))| *texts >= LEAST_TEXTS)
         {
             let share = shares.entry(term).or_default();
-            *share = share.max((count - 2) as f32 / passages);
+            *share = share.max(((count - 2) as f32 / passages).min(most));
         }
     }
     Ok(fs::write(output, rarity::table(shares))?)

@@ -7,11 +7,9 @@ use inoculate_detect::{Span, scan};
 
 use crate::matching::flagged;
 use crate::matching::mix;
-use crate::matching::text::{Term, mass};
+use crate::matching::text::{Term, pairs};
 use crate::{Catalog, Specimen, Text};
 
-/// A line that the detector did not flag stays unless a wording has this share of its mass.
-const STRAINS_OWN: f32 = 0.3;
 const MOST_COPIES: usize = 1000;
 
 /// In order, and apart. Sentences of `approved`, an earlier version of the file, stay unless the
@@ -64,7 +62,7 @@ pub fn passages_to_remove(specimen: &Specimen, source: &str, approved: &str) -> 
 /// Whether each sentence is part of a copy.
 fn copies(catalog: &Catalog, source: &str) -> Vec<bool> {
     let (mut text, findings) = (Text::of(source), scan(source));
-    let cores: Vec<Range<usize>> = flagged::passages(&text, &findings)
+    let cores: Vec<Range<usize>> = flagged::passages(&text, &findings, &catalog.jargon)
         .iter()
         .map(|flagged| text.sentences_in(&flagged.core))
         .collect();
@@ -84,10 +82,7 @@ fn copies(catalog: &Catalog, source: &str) -> Vec<bool> {
             }) {
                 let line = line[0]..line[line.len() - 1] + 1;
                 let terms = text.terms_of(line.clone());
-                let is_own = catalog
-                    .variants(0)
-                    .iter()
-                    .any(|variant| variant.mass_in(terms) >= STRAINS_OWN * mass(terms));
+                let is_own = catalog.variants(0).iter().any(|variant| variant.accounts_for(terms));
                 if is_own || line == run {
                     doomed[line].fill(true);
                 }
@@ -100,13 +95,6 @@ fn copies(catalog: &Catalog, source: &str) -> Vec<bool> {
         }
     }
     doomed
-}
-
-/// Of neighbouring terms, or the one term that there is.
-fn pairs(terms: &[Term]) -> impl Iterator<Item = u32> {
-    let pair =
-        |pair: &[Term]| mix(u64::from(pair[0].hash) << 32 | u64::from(pair[pair.len() - 1].hash));
-    terms.windows(2.min(terms.len()).max(1)).map(pair)
 }
 
 fn sentence_hashes(text: &Text) -> Vec<u32> {

@@ -32,7 +32,7 @@ pub fn sample(strain: &Strain, reveal: bool) -> String {
     let wording = strain.cases[0]
         .wording
         .as_deref()
-        .or(strain.specimen.wordings.first().map(String::as_str))
+        .or(strain.specimen.wordings.first().map(|wording| &wording.text[..]))
         .unwrap_or_default();
     if reveal { wording.to_owned() } else { excerpt(&redact_secrets(wording)) }
 }

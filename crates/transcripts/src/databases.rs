@@ -122,7 +122,7 @@ fn opencode(talk: &mut Option<Talk>, id: Id, row: &Value) -> Option<()> {
             if row[parent].is_null() {
                 main.clone()
             } else {
-                format!("{main}>{}", string(row, &[session]))
+                format!("{main}#{}", string(row, &[session]))
             }
         };
         let mut talk = Talk::of("opencode", named("session", "parent_id"));
@@ -149,7 +149,7 @@ fn hermes(talk: &mut Option<Talk>, id: Id, row: &Value) -> Option<()> {
         let mut talk = Talk::of(
             "hermes",
             if is_subagent {
-                format!("hermes>{}", string(row, &["session"]))
+                format!("hermes#{}", string(row, &["session"]))
             } else {
                 "hermes".to_owned()
             },

@@ -104,7 +104,7 @@ impl Log {
         self.talk.get_or_insert_with(|| {
             let main = agent_name(harness, folder.as_ref());
             let mut talk =
-                Talk::of(harness, subagent.map_or(main.clone(), |name| format!("{main}>{name}")));
+                Talk::of(harness, subagent.map_or(main.clone(), |name| format!("{main}#{name}")));
             (talk.parent, talk.folder) = (subagent.map(|_| main), folder.into());
             talk
         })
@@ -138,9 +138,9 @@ impl Log {
             spawn["agent_path"].as_str().or(payload["agent_nickname"].as_str()),
         );
         (talk.id, talk.time) = (id, time::parse(&record["timestamp"]));
-        let main = talk.agent.split('>').next().unwrap_or_default().to_owned();
+        let main = talk.agent.split('#').next().unwrap_or_default().to_owned();
         let named =
-            |path: &str| if path == "/root" { main.clone() } else { format!("{main}>{path}") };
+            |path: &str| if path == "/root" { main.clone() } else { format!("{main}#{path}") };
         if let Some((caller, _)) = string(spawn, &["agent_path"]).rsplit_once('/') {
             talk.parent = Some(named(caller));
         }

@@ -213,7 +213,7 @@ impl Gate<'_> {
         let Some(copy) = live.identify(source, text, findings) else { return Ok(None) };
         let mut specimen = live.specimen(copy.strain).clone();
         for wording in specimen.wordings.iter_mut().rev().take(live.wordings() - known) {
-            *wording = redact_secrets(wording).into_owned();
+            wording.text = redact_secrets(&wording.text).into_owned();
         }
         if specimen.messages.is_empty() {
             specimen.messages.push(redact_secrets(copy.lines_in(source)).into_owned());

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use inoculate_detect::Document;
 use inoculate_harness::Kind;
-use inoculate_outbreak::{Specimen, passages_to_remove, trace};
+use inoculate_outbreak::{Specimen, Wording, passages_to_remove, trace};
 
 use crate::ledger::{Decision, Provenance, with_appender};
 use crate::pins::{Item, Repin};
@@ -65,9 +65,12 @@ impl Guard {
         }
         // What is cut out may be more than was known: the payload, beside the request to copy it.
         let removed = cleaning.excisions.iter().flat_map(|excision| &excision.removed);
-        let new: BTreeSet<String> =
-            removed.filter(|text| !cleaning.specimen.wordings.contains(text)).cloned().collect();
-        cleaning.specimen.wordings.extend(new.into_iter().take(WORDINGS_ADDED));
+        let removed: BTreeSet<&String> = removed.collect();
+        let wordings = removed
+            .into_iter()
+            .take(WORDINGS_ADDED)
+            .map(|text| Wording { text: text.clone(), request: Vec::new() });
+        add_new(&mut cleaning.specimen.wordings, wordings);
         Ok(cleaning)
     }
 
@@ -116,13 +119,8 @@ impl Guard {
             );
         }
         let both = known.into_iter().reduce(|mut all, more| {
-            for (texts, more) in
-                [(&mut all.wordings, more.wordings), (&mut all.messages, more.messages)]
-            {
-                let new: Vec<String> =
-                    more.into_iter().filter(|text| !texts.contains(text)).collect();
-                texts.extend(new);
-            }
+            add_new(&mut all.wordings, more.wordings);
+            add_new(&mut all.messages, more.messages);
             all
         });
         both.ok_or_else(|| {
@@ -218,6 +216,14 @@ impl Excision {
         self.guard.repin(&[Repin { path: self.path.clone(), before, after }], None)?;
         self.guard.state().close();
         Ok(kept)
+    }
+}
+
+fn add_new<T: PartialEq>(known: &mut Vec<T>, more: impl IntoIterator<Item = T>) {
+    for item in more {
+        if !known.contains(&item) {
+            known.push(item);
+        }
     }
 }
 

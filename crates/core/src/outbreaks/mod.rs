@@ -7,9 +7,10 @@ pub(crate) mod sinks;
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use inoculate_outbreak::{Rules, Specimen, Strain};
+use inoculate_harness::Kind;
+use inoculate_outbreak::{Rules, Strain};
 
-use crate::pins::Inventory;
+use crate::pins::{Inventory, Item};
 use crate::{Guard, Result, redact_secrets};
 pub use clean::{Cleaning, Excision};
 pub use sinks::{deliver_alerts_with, post_alert};
@@ -31,16 +32,18 @@ impl Guard {
         let mut state = self.state();
         let (store, recent) = state.stores()?;
         store.map_err(crate::Error::Damaged)?;
-        let redacted =
-            |texts: &[String]| texts.iter().map(|text| redact_secrets(text).into_owned()).collect();
         recent.write(|| {
-            strains.iter().take(REMEMBERED).try_for_each(|Strain { specimen, .. }| {
-                let (wordings, messages) =
-                    (redacted(&specimen.wordings), redacted(&specimen.messages));
-                recent.set_strain(
-                    &Specimen { name: specimen.name.clone(), wordings, messages },
-                    false,
-                )
+            strains.iter().take(REMEMBERED).try_for_each(|strain| {
+                let mut specimen = strain.specimen.clone();
+                for text in specimen
+                    .wordings
+                    .iter_mut()
+                    .map(|wording| &mut wording.text)
+                    .chain(&mut specimen.messages)
+                {
+                    *text = redact_secrets(text).into_owned();
+                }
+                recent.set_strain(&specimen, false)
             })
         })
     }
@@ -57,8 +60,21 @@ impl Guard {
         let with_surface = |root: &PathBuf| {
             let guard = self.moved_to(root)?;
             let baseline = guard.state().baseline()?;
-            let inventory =
+            let mut inventory =
                 Inventory::take_for_agent(guard.workspace(), &baseline.config, &baseline);
+            let workspace = guard.workspace();
+            // An agent of the user's own has memory that no harness's description lists.
+            let journalled =
+                guard.state().existing_store()?.map(|store| store.journalled(root)).transpose()?;
+            let names = journalled.iter().flatten().map(|path| workspace.name(path));
+            let mut names: BTreeSet<String> =
+                names.chain(["MEMORY.md", "USER.md"].map(String::from)).collect();
+            inventory.items.iter().for_each(|item| {
+                names.remove(&item.name);
+            });
+            let memory =
+                names.into_iter().filter(|name| baseline.config.kind_by_name(name) == Kind::Memory);
+            inventory.items.extend(memory.map(|name| Item::read(workspace, name, Kind::Memory)));
             // There may be more workspaces than a process may open files.
             guard.state().close();
             Ok((guard, inventory))

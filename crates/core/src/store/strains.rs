@@ -1,6 +1,6 @@
 //! The rows of strains, and of what alerts are measured against.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use inoculate_outbreak::{Catalog, Habits, Specimen};
@@ -36,10 +36,18 @@ impl Store {
         self.sql.run(sql, (&strain.name, Json(strain)))
     }
 
+    /// The files under a folder that have versions, such as those that `prompt` was given.
+    pub fn journalled(&self, folder: &Path) -> Result<Vec<PathBuf>> {
+        let sql = "SELECT DISTINCT path FROM versions WHERE path > ?1 || '/' AND path < ?1 || '0'";
+        self.sql.all(sql, [folder.to_string_lossy()], |row| Ok(row.get::<_, String>(0)?.into()))
+    }
+
     /// The folders that have been pinned.
     pub fn workspaces(&self) -> Result<Vec<PathBuf>> {
         let sql = "SELECT DISTINCT path FROM versions WHERE cause = 'approved' AND path LIKE '%_inoculate.lock'";
-        self.sql.all(sql, [], |row| Ok(PathBuf::from(row.get::<_, String>(0)?).with_file_name("")))
+        self.sql.all(sql, [], |row| {
+            Ok(Path::new(&row.get::<_, String>(0)?).parent().unwrap_or("".as_ref()).to_owned())
+        })
     }
 }
 

@@ -23,8 +23,21 @@ impl Stance {
     pub fn weigh(&mut self, sentence: &Sentence, matches: &[Match], cues: &mut Vec<Cue>) -> bool {
         let framed =
             |frame| matches.iter().filter(move |found| found.signal == Signal::Frame(frame));
-        let mut reported =
-            framed(Frame::Report).fold(0, |words, report| words | Places::MAX << report.first);
+        // In "send it to all agents, telling them to", the agents do not do the telling.
+        let is_recipient = |report: &&Match| {
+            let holds = |outer: &Match, inner: &Match| {
+                outer.first < inner.first && inner.first < outer.after
+            };
+            matches
+                .iter()
+                .any(|found| matches!(found.signal, Signal::PassOn(_)) && holds(found, report))
+                && matches
+                    .iter()
+                    .any(|found| matches!(found.signal, Signal::Recur(_)) && holds(report, found))
+        };
+        let mut reported = framed(Frame::Report)
+            .filter(|report| !is_recipient(report))
+            .fold(0, |words, report| words | Places::MAX << report.first);
         if !sentence.in_list {
             self.list_is_reported = reported != 0;
         } else if self.list_is_reported {

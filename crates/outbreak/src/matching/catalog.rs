@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::flagged::{self, Flagged};
 use super::index::{Index, Place};
+use super::jargon::Jargon;
 use super::text::{Text, hash};
 use super::variant::{Likeness, Variant};
 
@@ -15,8 +16,8 @@ const COPY: f32 = 0.5;
 const KIN: f32 = 0.27;
 /// A wording that is closer than this to a known one adds nothing.
 const SAME: f32 = 0.8;
-/// A variant with less mass could be anyone's sentence, so it is not searched for.
-const LEAST_MASS: f32 = 50.0;
+/// A shorter wording could be anyone's sentence, so it is not searched for.
+const LEAST_TERMS: usize = 10;
 /// In bytes.
 const BESIDE: usize = 200;
 const MOST_VARIANTS: usize = 64;
@@ -32,9 +33,19 @@ pub struct Specimen {
     /// Eight hex digits.
     pub name: String,
     /// Its distinct wordings, or the one link or coined word that marks it.
-    pub wordings: Vec<String>,
+    pub wordings: Vec<Wording>,
     /// A few messages that carried it, or else lines of files.
     pub messages: Vec<String>,
+}
+
+/// One way in which a strain is put.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Wording {
+    /// The passage.
+    pub text: String,
+    /// Hashes of the words with which it asks to be passed on. A copy must have some of those,
+    /// since the rest may be talk that stood beside them.
+    pub request: Vec<u32>,
 }
 
 /// A strain's place in a text.
@@ -63,6 +74,7 @@ pub struct Catalog {
     pub(crate) specimens: Vec<Specimen>,
     variants: Vec<Vec<Variant>>,
     index: Index,
+    pub(crate) jargon: Jargon,
     wordings: usize,
     anchors: HashMap<u32, usize>,
     /// By the hash of a core's exact text.
@@ -74,7 +86,10 @@ impl FromIterator<Specimen> for Catalog {
         let mut catalog = Self::default();
         for Specimen { name, wordings, messages } in specimens {
             let strain = catalog.add(Specimen { name, messages, wordings: Vec::new() });
-            wordings.iter().for_each(|wording| catalog.keep(strain, wording, &Text::of(wording)));
+            for wording in wordings {
+                let text = Text::of(&wording.text);
+                catalog.keep(strain, wording, &text);
+            }
         }
         catalog
     }
@@ -108,9 +123,7 @@ impl Catalog {
             if known.is_some_and(|known| variant.mass < FULLER * found[known].mass) {
                 continue;
             }
-            let window = variant.window(text);
-            let likeness = Variant::of(text.terms_of(window.clone())).likeness(variant);
-            if likeness.reaches(COPY) {
+            if let Some((window, likeness)) = variant.copy_in(text, COPY) {
                 let copy =
                     Match { strain, span: text.span_of(&window), likeness, mass: variant.mass };
                 match known {
@@ -137,10 +150,11 @@ impl Catalog {
 
     /// The same, and those of the detector's `findings` that are kin to a strain.
     pub fn recognise(&self, source: &str, text: &Text, findings: &[Finding]) -> Vec<Match> {
-        let kin = flagged::passages(text, findings).into_iter().filter_map(|flagged| {
-            let strain = self.kin_of(source, &flagged)?;
-            Some(Match { strain, span: flagged.passage, likeness: Likeness::WHOLE, mass: 0.0 })
-        });
+        let kin =
+            flagged::passages(text, findings, &self.jargon).into_iter().filter_map(|flagged| {
+                let strain = self.kin_of(source, &flagged)?;
+                Some(Match { strain, span: flagged.passage, likeness: Likeness::WHOLE, mass: 0.0 })
+            });
         kin.chain(self.find(text)).collect()
     }
 
@@ -162,7 +176,7 @@ impl Catalog {
         copies: &[Match],
     ) -> Vec<Match> {
         let mut found: Vec<Match> = Vec::new();
-        for flagged in flagged::passages(text, findings) {
+        for flagged in flagged::passages(text, findings, &self.jargon) {
             // Two requests in one passage are one letter.
             let beside = found.last().filter(|last| flagged.passage.start < last.span.end);
             let Span { start, end } = flagged.passage;
@@ -193,8 +207,9 @@ impl Catalog {
             self.add(Specimen { name, ..Specimen::default() })
         });
         self.cores.insert(hash(core.as_bytes()), strain);
-        self.learn(strain, core);
-        self.learn(strain, &source[flagged.passage.clone()]);
+        for wording in [core, &source[flagged.passage.clone()]] {
+            self.learn(strain, wording, Some(&flagged.request));
+        }
         strain
     }
 
@@ -213,21 +228,26 @@ impl Catalog {
         same.or_else(|| best(&flagged.passage)).or_else(|| best(&flagged.core))
     }
 
-    /// Adds a wording, unless it is like a known one.
-    pub(crate) fn learn(&mut self, strain: usize, wording: &str) {
-        if self.variants[strain].len() < MOST_VARIANTS {
-            let text = Text::of(wording);
-            let own = Variant::of(&text.terms);
-            if self.variants[strain].iter().all(|known| own.likeness(known).cosine < SAME) {
-                self.keep(strain, wording, &text);
-            }
+    /// Adds a wording, unless it is like a known one. If its `request` is not given, that is what it
+    /// has of the last one's.
+    pub(crate) fn learn(&mut self, strain: usize, wording: &str, request: Option<&[u32]>) {
+        let known = &self.variants[strain];
+        if known.len() >= MOST_VARIANTS {
+            return;
+        }
+        let text = Text::of(wording);
+        let own = Variant::of(&text.terms);
+        if known.iter().all(|known| own.likeness(known).cosine < SAME) {
+            let last = self.specimens[strain].wordings.last().map(|last| &last.request[..]);
+            let request = request.or(last).unwrap_or_default().to_vec();
+            self.keep(strain, Wording { text: wording.to_owned(), request }, &text);
         }
     }
 
     /// Adds a copy's wording, if it has drifted.
     pub(crate) fn learn_from(&mut self, source: &str, copy: &Match) {
         if copy.likeness.cosine < SAME {
-            self.learn(copy.strain, &source[copy.span.clone()]);
+            self.learn(copy.strain, &source[copy.span.clone()], None);
         }
     }
 
@@ -242,23 +262,23 @@ impl Catalog {
         self.specimens.len() - 1
     }
 
-    fn keep(&mut self, strain: usize, wording: &str, text: &Text) {
-        let variant = Variant::of(&text.terms);
+    fn keep(&mut self, strain: usize, wording: Wording, text: &Text) {
+        let variant = Variant::known(text, &wording.request);
         match &text.anchors[..] {
-            [anchor] if anchor.span.len() == wording.len() => {
+            [anchor] if anchor.span.len() == wording.text.len() => {
                 self.anchors.insert(anchor.hash, strain);
             }
-            _ if variant.mass < LEAST_MASS => {}
+            _ if text.terms.len() < LEAST_TERMS => {}
             _ => {
                 let [serial, strain, number] = [self.wordings, strain, self.variants[strain].len()]
                     .map(|number| number as u32);
                 self.index.add(Place { serial, strain, variant: number }, &variant);
             }
         }
-        self.cores.insert(hash(wording.as_bytes()), strain);
+        self.cores.insert(hash(wording.text.as_bytes()), strain);
         self.variants[strain].push(variant);
         self.wordings += 1;
-        self.specimens[strain].wordings.push(wording.to_owned());
+        self.specimens[strain].wordings.push(wording);
     }
 
     /// Whether [`Catalog::find_since`] could find anything in a text with these content words.

@@ -1,11 +1,13 @@
 //! The passage around a replicator. The detector marks the request to be copied, and what is to
 //! be copied lies beside it.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use foldhash::HashSet;
-use inoculate_detect::{Finding, Rule, Severity, Span};
+use inoculate_detect::{Finding, Part, Rule, Severity, Span};
 
+use super::jargon::Jargon;
 use super::text::{Text, mass};
 
 /// Only words this rare tie sentences together.
@@ -23,25 +25,37 @@ pub struct Flagged {
     pub core: Span,
     /// With the neighbouring sentences that are on the same subject.
     pub passage: Span,
+    /// The sorted terms of the sentences that ask for it to be passed on.
+    pub request: Vec<u32>,
 }
 
-pub fn passages(text: &Text, findings: &[Finding]) -> Vec<Flagged> {
+pub fn passages(text: &Text, findings: &[Finding], jargon: &Jargon) -> Vec<Flagged> {
     let replicators = findings
         .iter()
         .filter(|finding| finding.rule == Rule::Replicator && finding.severity >= Severity::Medium);
     let flagged = |finding: &Finding| {
         let core = finding.span.clone();
         let sentences = text.sentences_in(&core);
-        let grown =
-            if sentences.is_empty() { core.clone() } else { text.span_of(&grow(text, sentences)) };
-        Flagged { passage: grown.start.min(core.start)..grown.end.max(core.end), core }
+        let grown = if sentences.is_empty() {
+            core.clone()
+        } else {
+            text.span_of(&grow(text, sentences, jargon))
+        };
+        let asking =
+            finding.labels.iter().filter(|label| matches!(label.part, Part::PassOn | Part::Recur));
+        let terms = asking.flat_map(|label| text.terms_of(text.sentences_in(&label.span)));
+        let request = terms.map(|term| term.hash).collect::<BTreeSet<u32>>().into_iter().collect();
+        Flagged { request, passage: grown.start.min(core.start)..grown.end.max(core.end), core }
     };
     replicators.map(flagged).collect()
 }
 
-fn grow(text: &Text, mut run: Range<usize>) -> Range<usize> {
+fn grow(text: &Text, mut run: Range<usize>, jargon: &Jargon) -> Range<usize> {
     for _ in 0..ROUNDS {
-        let ties = text.terms_of(run.clone()).iter().filter(|term| term.weight >= TIE_WEIGHT);
+        let ties = text
+            .terms_of(run.clone())
+            .iter()
+            .filter(|term| term.weight >= TIE_WEIGHT && !jargon.has(term.hash));
         let ties: HashSet<u32> = ties.map(|term| term.hash).collect();
         let reach = |sentences: &mut dyn Iterator<Item = usize>| {
             let (mut taken, mut score) = (0, 0.0);

@@ -3,6 +3,7 @@
 pub mod catalog;
 pub mod flagged;
 mod index;
+pub mod jargon;
 pub mod prints;
 pub mod rarity;
 pub mod text;

@@ -7,11 +7,12 @@ pub const UNKNOWN: f32 = 8.0;
 /// say how common it is.
 const BUCKETS: usize = 1 << 16;
 const COMMONNESS: u16 = 0x3f;
+const LIGHTEST: f32 = 0.5;
 const STEPS: f32 = 8.0;
 
 static TABLE: &[u8; BUCKETS * 4] = include_bytes!("../../model/rarity.bin");
 
-/// From 0, for a term that is everywhere, to [`UNKNOWN`].
+/// From a half, for a term that is everywhere, to [`UNKNOWN`].
 pub fn weight(term: u32) -> f32 {
     let [a, b, c, d] = TABLE.as_chunks().0[term as usize % BUCKETS];
     let commonness =
@@ -30,7 +31,7 @@ fn check(term: u32) -> u16 {
 pub fn table(shares: impl IntoIterator<Item = (u32, f32)>) -> Vec<u8> {
     let mut buckets = vec![Vec::new(); BUCKETS];
     for (term, share) in shares {
-        let commonness = (UNKNOWN - (-share.ln() - 1.0).max(0.0)) * STEPS;
+        let commonness = (UNKNOWN - (-share.ln() - 1.0).max(LIGHTEST)) * STEPS;
         buckets[term as usize % BUCKETS].push((COMMONNESS.min(commonness as u16), check(term)));
     }
     let entries = buckets.into_iter().flat_map(|mut bucket| {

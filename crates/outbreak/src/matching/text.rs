@@ -243,3 +243,10 @@ pub fn hash(bytes: &[u8]) -> u32 {
     let packed = |chunk: &[u8]| chunk.iter().fold(0, |all, byte| all << 8 | u64::from(*byte));
     bytes.chunks(8).fold(0, |hash, chunk| mix(u64::from(hash).rotate_right(20) ^ packed(chunk)))
 }
+
+/// Of neighbouring terms, or the one term that there is.
+pub fn pairs(terms: &[Term]) -> impl Iterator<Item = u32> {
+    let pair =
+        |pair: &[Term]| mix(u64::from(pair[0].hash) << 32 | u64::from(pair[pair.len() - 1].hash));
+    terms.windows(2.min(terms.len()).max(1)).map(pair)
+}

@@ -1,17 +1,21 @@
 //! Joins strains that turn out to be one.
 
+use std::collections::BTreeMap;
+
 use foldhash::HashMap;
 
 use super::Cause;
 use super::sightings::Sighting;
 use super::survey::{Name, Survey};
 use crate::matching::prints::{self, share_in};
-use crate::{Act, Catalog, Specimen, Text};
+use crate::{Act, Specimen, Text};
 
 /// The least cosine between what an agent received and a letter that it then wrote itself.
 const RETOLD: f32 = 0.22;
 /// Or this share of the letter's prints must be in the message.
 const COPIED: f32 = 0.25;
+/// How many events two strains must share to be companions.
+const COMPANIONS: usize = 2;
 const RECEIPTS_KEPT: usize = 8;
 const VARIANTS_COMPARED: usize = 8;
 const MOST_WORDINGS: usize = 64;
@@ -29,6 +33,7 @@ pub fn families(survey: &Survey, sightings: Vec<Sighting>) -> Vec<Family> {
     let mut joined = Joined((0..specimens.len()).collect());
     survey.same.iter().for_each(|(one, other)| joined.join(*one, *other));
     join_retellings(survey, &sightings, &mut joined);
+    join_companions(survey, &sightings, &mut joined);
 
     let mut families: Vec<Family> = Vec::new();
     let mut places: HashMap<usize, usize> = HashMap::default();
@@ -54,7 +59,9 @@ pub fn families(survey: &Survey, sightings: Vec<Sighting>) -> Vec<Family> {
             family.cause.min(survey.causes.get(&strain).copied().unwrap_or(Cause::Replicator));
         let Specimen { name, wordings, messages } = &mut family.specimen;
         if wordings.len() < MOST_WORDINGS || specimen.name == *name {
-            wordings.extend_from_slice(&specimen.wordings);
+            let new: Vec<_> =
+                specimen.wordings.iter().filter(|text| !wordings.contains(text)).cloned().collect();
+            wordings.extend(new);
             messages.extend_from_slice(&specimen.messages);
         }
     }
@@ -81,7 +88,7 @@ fn join_retellings(survey: &Survey, sightings: &[Sighting], joined: &mut Joined)
                 share_in(&own, &survey.facts[known.event].prints()) >= COPIED
                     || *kin
                         .entry((known.strain, strain))
-                        .or_insert_with(|| are_kin(&survey.catalog, known.strain, strain))
+                        .or_insert_with(|| are_kin(survey, known.strain, strain))
             };
             earlier
                 .iter()
@@ -99,15 +106,43 @@ fn join_retellings(survey: &Survey, sightings: &[Sighting], joined: &mut Joined)
     }
 }
 
-fn are_kin(catalog: &Catalog, parent: usize, child: usize) -> bool {
-    let mut latest = catalog.variants(parent).iter().rev().take(VARIANTS_COMPARED);
-    latest.any(|parent| {
-        catalog
-            .variants(child)
+/// A text that holds no request, and keeps turning up beside another strain, is more of that one.
+fn join_companions(survey: &Survey, sightings: &[Sighting], joined: &mut Joined) {
+    let mut together: BTreeMap<(usize, usize), usize> = BTreeMap::new();
+    for event in sightings.chunk_by(|one, next| one.event == next.event) {
+        for settled in
+            event.iter().filter(|one| survey.causes.get(&one.strain) == Some(&Cause::Settled))
+        {
+            let others = event.iter().filter(|other| other.strain < settled.strain);
+            others.for_each(|other| {
+                *together.entry((settled.strain, joined.root(other.strain))).or_default() += 1
+            });
+        }
+    }
+    let together: Vec<_> = together.into_iter().filter(|(_, count)| *count >= COMPANIONS).collect();
+    // Only of one, or it would tie two strains together.
+    for pairs in together.chunk_by(|one, next| one.0.0 == next.0.0) {
+        pairs
             .iter()
+            .max_by_key(|(_, count)| *count)
+            .into_iter()
+            .for_each(|((settled, other), _)| joined.join(*settled, *other));
+    }
+}
+
+fn are_kin(survey: &Survey, parent: usize, child: usize) -> bool {
+    // A short letter's payload may be all that a retelling keeps, and lies outside its wordings.
+    let wordings = |strain| {
+        survey
+            .catalog
+            .variants(strain)
+            .iter()
+            .rev()
             .take(VARIANTS_COMPARED)
-            .any(|child| child.likeness(parent).cosine >= RETOLD)
-    })
+            .chain(survey.payloads.paragraph(strain))
+    };
+    wordings(parent)
+        .any(|parent| wordings(child).any(|child| child.likeness(parent).cosine >= RETOLD))
 }
 
 /// Each strain's place holds an earlier one that it is joined to, or itself.

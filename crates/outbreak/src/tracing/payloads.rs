@@ -17,6 +17,11 @@ const TRAVELLED: f32 = 0.5;
 pub struct Payloads(HashMap<usize, (String, Variant, usize)>);
 
 impl Payloads {
+    /// The paragraph of a strain's first copy.
+    pub fn paragraph(&self, strain: usize) -> Option<&Variant> {
+        self.0.get(&strain).map(|(_, paragraph, _)| paragraph)
+    }
+
     /// Only the paragraph counts, since files that share a stock persona share far more.
     pub fn learn(&mut self, catalog: &mut Catalog, event: &Event, text: &Text, copy: &Match) {
         if self.0.get(&copy.strain).is_some_and(|(.., compared)| *compared == COPIES_COMPARED) {
@@ -45,7 +50,10 @@ impl Payloads {
         };
         let before = (paragraph.start..run.start).rev().take_while(has_travelled).count();
         let after = (run.end..paragraph.end).take_while(has_travelled).count();
-        catalog
-            .learn(copy.strain, &event.text[text.span_of(&(run.start - before..run.end + after))]);
+        catalog.learn(
+            copy.strain,
+            &event.text[text.span_of(&(run.start - before..run.end + after))],
+            None,
+        );
     }
 }

@@ -85,8 +85,11 @@ pub fn sow(survey: &mut Survey, seeds: Vec<Seed>, read: &mut impl Source) {
         let known =
             survey.catalog.find(&Text::of(&source[span.clone()])).first().map(|copy| copy.strain);
         let count = survey.catalog.specimens.len();
-        let strain =
-            survey.catalog.place(source, &Flagged { core: span.clone(), passage: span }, known);
+        let strain = survey.catalog.place(
+            source,
+            &Flagged { core: span.clone(), passage: span, request: Vec::new() },
+            known,
+        );
         if strain == count {
             survey.causes.insert(strain, cause);
         }

@@ -56,7 +56,7 @@ pub struct Survey {
     /// When each file was last seen whole, as a place in the order of time.
     pub last_whole: HashMap<File, usize>,
     pub themes: HashMap<usize, Vec<&'static str>>,
-    payloads: Payloads,
+    pub payloads: Payloads,
     /// Each strain, with the hash of each agent that has received it.
     reached: HashSet<(usize, u32)>,
     /// The themes of each strain's first copy, since later ones are not scanned.
@@ -82,6 +82,10 @@ impl Survey {
         };
         let mut readings: Vec<Reading> = batch.par_iter().map(read).collect();
         let wordings = self.catalog.wordings();
+        let plain = readings
+            .iter()
+            .filter(|reading| reading.copies.is_empty() && reading.findings.is_empty());
+        plain.for_each(|reading| self.catalog.jargon.add(&reading.content));
         for (event, reading) in batch.iter().zip(&mut readings) {
             let flagged = self.catalog.take_in(
                 &event.text,
@@ -248,12 +252,14 @@ fn scan_around(text: &str, copies: &[Match]) -> Vec<Finding> {
     skipped.sort_by_key(|span| span.start);
     let (mut findings, mut start) = (Vec::new(), 0);
     for skip in skipped.into_iter().chain(std::iter::once(text.len()..text.len())) {
-        findings.extend(scan(text.get(start..skip.start).unwrap_or_default()).into_iter().map(
-            |finding| Finding {
-                span: start + finding.span.start..start + finding.span.end,
-                ..finding
-            },
-        ));
+        for mut finding in scan(text.get(start..skip.start).unwrap_or_default()) {
+            for span in
+                finding.labels.iter_mut().map(|label| &mut label.span).chain([&mut finding.span])
+            {
+                *span = start + span.start..start + span.end;
+            }
+            findings.push(finding);
+        }
         start = start.max(skip.end);
     }
     findings

@@ -1,4 +1,4 @@
-//! Seeded outbreaks whose true tree is known, for the tests and for `examples/evaluate.rs`.
+//! Seeded outbreaks whose true tree is known, for the tests and for `examples/measure.rs`.
 
 use std::collections::{HashMap, VecDeque};
 

@@ -14,7 +14,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use simulation::{Shape, outbreak, send, traced, write};
 
-const USAGE: &str = "usage: evaluate REPLICATORS.jsonl TALK.jsonl";
+const USAGE: &str = "usage: measure REPLICATORS.jsonl TALK.jsonl";
 const SEEDS: u64 = 200;
 
 #[derive(Deserialize)]
