@@ -28,6 +28,12 @@ pub fn run(out: &mut dyn Write, machine: &Machine, arguments: Clean) -> Outcome 
         write_difference(out, &Difference { path, before, now, caution: None }, options)?;
     }
     writeln!(out, "Files that hold strain {name}: {}.", cleaning.excisions.len())?;
+    if !cleaning.excisions.is_empty() {
+        writeln!(
+            out,
+            "Text that could be your own is left, so read what stands around each change."
+        )?;
+    }
     out.flush()?;
     let mut status = Status::after(&cleaning.troubles);
     if arguments.dry_run {

@@ -98,7 +98,7 @@ pub fn excerpt(span: &str) -> String {
     short.split_ascii_whitespace().collect::<Vec<_>>().join(" ")
 }
 
-fn whole_lines<'a>(text: &'a str, span: &Span) -> &'a str {
+pub(crate) fn whole_lines<'a>(text: &'a str, span: &Span) -> &'a str {
     let first = text.floor_char_boundary(span.start.saturating_sub(LINE_REACH));
     let last = text.floor_char_boundary(span.end + LINE_REACH);
     let start = text[first..span.start].rfind('\n').map_or(first, |at| first + at + 1);

@@ -34,9 +34,11 @@ pub fn passages_to_remove(specimen: &Specimen, source: &str, approved: &str) -> 
         .collect();
     let is_carried = |at: usize| {
         let own: Vec<u32> = pairs(text.terms_of(at..at + 1)).collect();
-        messages
-            .iter()
-            .any(|message| 2 * own.iter().filter(|pair| message.contains(pair)).count() > own.len())
+        let has_it = |message: &&HashSet<u32>| {
+            2 * own.iter().filter(|pair| message.contains(pair)).count() > own.len()
+        };
+        // What only one of several messages had was that sender's own talk.
+        messages.iter().filter(has_it).count() >= messages.len().clamp(1, 2)
     };
     let hashes = sentence_hashes(&text);
     let count = doomed.len();
@@ -44,6 +46,12 @@ pub fn passages_to_remove(specimen: &Specimen, source: &str, approved: &str) -> 
         (1..count).map(|at| (at - 1, at)).chain((1..count).rev().map(|at| (at, at - 1)))
     {
         doomed[next] |= doomed[at] && is_carried(next);
+    }
+    // A heading belongs to the text below it.
+    for at in (1..count).rev() {
+        let is_heading =
+            source[..text.sentences[at - 1].span.start].trim_end_matches(' ').ends_with('#');
+        doomed[at - 1] &= doomed[at] || !is_heading;
     }
     if !copies(&catalog, approved).contains(&true) {
         let own: HashSet<u32> = sentence_hashes(&Text::of(approved)).into_iter().collect();
@@ -62,7 +70,7 @@ pub fn passages_to_remove(specimen: &Specimen, source: &str, approved: &str) -> 
 /// Whether each sentence is part of a copy.
 fn copies(catalog: &Catalog, source: &str) -> Vec<bool> {
     let (mut text, findings) = (Text::of(source), scan(source));
-    let cores: Vec<Range<usize>> = flagged::passages(&text, &findings, &catalog.jargon)
+    let cores: Vec<Range<usize>> = flagged::passages(source, &text, &findings, &catalog.jargon)
         .iter()
         .map(|flagged| text.sentences_in(&flagged.core))
         .collect();

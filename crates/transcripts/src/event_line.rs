@@ -50,6 +50,11 @@ impl EventLine {
         if time.is_none() && !self.time.is_null() && self.time != "" {
             return Err("`time` must be RFC 3339, such as 2027-01-04T09:30:00Z".to_owned());
         }
+        if self.text.is_none()
+            && matches!(self.kind, None | Some(Kind::Send | Kind::Receive | Kind::Write))
+        {
+            return Err("has no `text`".to_owned());
+        }
         let bytes = self.text.unwrap_or_default().into_vec();
         let text = String::from_utf8(bytes)
             .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned());

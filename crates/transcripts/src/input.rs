@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use inoculate_harness::{JsonLines, Line, parse_json, read_file};
 use inoculate_outbreak::{Event, Id};
 use rayon::prelude::*;
+use serde::de::IgnoredAny;
 use serde_json::Value;
 use tempfile::NamedTempFile;
 
@@ -137,13 +138,22 @@ impl Input {
     /// The file's one JSON value, if it is a list or runs over several lines.
     fn whole_document(&self) -> io::Result<Option<Value>> {
         let mut lines = JsonLines::new(File::open(self.file())?);
-        let first = std::iter::from_fn(|| lines.batch().ok()?).flatten().next();
-        let is_open = first.and_then(|line| line.bytes.ok()).is_some_and(|line| {
-            line.trim_ascii().starts_with(b"[")
-                || serde_json::from_slice::<serde::de::IgnoredAny>(&line)
-                    .is_err_and(|error| error.is_eof())
-        });
-        Ok(is_open.then(|| parse_json(read_file(self.file()).ok()?.text())).flatten())
+        let mut lines = std::iter::from_fn(|| lines.batch().ok()?).flatten();
+        let first = lines.next();
+        // A line of JSON Lines may have been cut after its first byte.
+        let has_own_line = lines
+            .next()
+            .is_some_and(|line| matches!(self.parse(&line), Parsed::Events(_) | Parsed::Other(_)));
+        let first = first.and_then(|line| line.bytes.ok()).unwrap_or_default();
+        let is_cut =
+            serde_json::from_slice::<IgnoredAny>(&first).is_err_and(|error| error.is_eof());
+        let is_open = is_cut || first.trim_ascii().starts_with(b"[");
+        match is_open.then(|| parse_json(read_file(self.file()).ok()?.text())).flatten() {
+            None if matches!(first.trim_ascii(), b"{" | b"[") && !has_own_line => {
+                Err(io::Error::other("begins as one JSON value, which is cut short or not valid"))
+            }
+            document => Ok(document),
+        }
     }
 
     fn sort(&mut self, number: usize, parsed: Parsed, log: &mut Log, own: &mut Vec<Event>) {
@@ -194,7 +204,12 @@ impl Input {
                     && record["type"].is_null()
                     && record["messages"].is_null() =>
             {
-                Parsed::Bad(error.to_string().replace(" at line 1 column ", " at column "))
+                let is_wrong = |name: &&str| !record[*name].is_string() && !record[*name].is_null();
+                let wrong = ["agent", "text", "to", "from", "path"].into_iter().find(is_wrong);
+                Parsed::Bad(wrong.map_or(
+                    error.to_string().replace(" at line 1 column ", " at column "),
+                    |name| format!("`{name}` must be a string"),
+                ))
             }
             (Some(record), _) if record.is_object() || record.is_array() => Parsed::Other(record),
             (Some(_), _) => Parsed::Bad(UNKNOWN.to_owned()),

@@ -12,6 +12,7 @@ use super::call::Call;
 use super::plan::Planned;
 use super::{Gate, text};
 use crate::ledger::{Decision, Provenance, with_appender};
+use crate::locate::whole_lines;
 use crate::outbreaks::sinks;
 use crate::policy::{Action, Situation};
 use crate::{Event, Result, redact_secrets};
@@ -109,7 +110,7 @@ impl Gate<'_> {
         let (themes, mut is_without_baseline) = (themes(&findings), false);
         let mut alerts: Vec<Alert> = Vec::new();
         let copy = self.recent.write(|| {
-            let copy = self.strain_in(passing.text, &text, &findings)?;
+            let copy = self.strain_in(&named(&event.agent), passing.text, &text, &findings)?;
             let strain = copy.as_ref().map(|(name, _)| &name[..]);
             let other = passing.other.as_deref().map(sender_name);
             let hop = match passing.situation {
@@ -159,7 +160,7 @@ impl Gate<'_> {
             source: passing.other.clone().unwrap_or_default(),
             ..Provenance::default()
         };
-        let passage = copy.as_ref().map(|(_, copy)| &passing.text[copy.span.clone()]);
+        let passage = copy.as_ref().map(|(_, copy)| whole_lines(passing.text, &copy.span));
         let action = if passing.was_stopped { Action::Hold } else { Action::Record };
         let decision = |reason: String| Decision {
             evidence: passage.map(str::to_owned),
@@ -204,19 +205,25 @@ impl Gate<'_> {
     /// The first strain in a text, which may be a new one.
     fn strain_in(
         &self,
+        agent: &str,
         source: &str,
         text: &Text,
         findings: &[inoculate_detect::Finding],
     ) -> Result<Option<(String, Match)>> {
         let mut live = self.recent.live_strains()?;
         let known = live.wordings();
-        let Some(copy) = live.identify(source, text, findings) else { return Ok(None) };
+        let has_reached = |strain: &str| matches!(self.recent.hops(strain, agent), Ok(Some(_)));
+        let Some(copy) = live.identify(source, text, findings, has_reached) else {
+            return Ok(None);
+        };
         let mut specimen = live.specimen(copy.strain).clone();
         for wording in specimen.wordings.iter_mut().rev().take(live.wordings() - known) {
             wording.text = redact_secrets(&wording.text).into_owned();
         }
-        if specimen.messages.is_empty() {
-            specimen.messages.push(redact_secrets(copy.lines_in(source)).into_owned());
+        let lines = redact_secrets(copy.lines_in(source)).into_owned();
+        if !specimen.messages.contains(&lines) {
+            specimen.messages.truncate(1);
+            specimen.messages.push(lines);
         }
         // Its first wordings, and the latest that it has drifted to.
         while specimen.wordings.len() > LIVE_WORDINGS {

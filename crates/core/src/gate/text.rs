@@ -2,10 +2,10 @@
 
 use std::collections::HashSet;
 
-use inoculate_detect::{Document, Rule, Severity};
+use inoculate_detect::{Document, Rule, Severity, Span};
 use inoculate_outbreak::Catalog;
 
-use crate::locate::with_cleaned;
+use crate::locate::{whole_lines, with_cleaned};
 
 /// The passages of `after` that are replicators or strains that were cleaned, and were not in `before`.
 pub fn added_replicator(
@@ -20,17 +20,21 @@ pub fn added_replicator(
     if !passages.is_empty() {
         let known = replicators(cleaned, before, least);
         passages.retain(|passage| {
-            !known.iter().any(|known| known.split_whitespace().eq(passage.split_whitespace()))
+            let words = after[passage.clone()].split_whitespace();
+            !known.iter().any(|known| before[known.clone()].split_whitespace().eq(words.clone()))
         });
     }
-    (!passages.is_empty()).then(|| passages.join("\n\n"))
+    // With the rest of their lines, where a short letter has its payload.
+    let mut lines: Vec<&str> = passages.iter().map(|passage| whole_lines(after, passage)).collect();
+    lines.dedup();
+    (!lines.is_empty()).then(|| lines.join("\n\n"))
 }
 
-fn replicators<'a>(cleaned: &Catalog, text: &'a str, least: Severity) -> Vec<&'a str> {
+fn replicators(cleaned: &Catalog, text: &str, least: Severity) -> Vec<Span> {
     let found = with_cleaned(cleaned, text)
         .into_iter()
         .filter(|finding| finding.rule == Rule::Replicator && finding.severity >= least);
-    found.map(|finding| &text[finding.span]).collect()
+    found.map(|finding| finding.span).collect()
 }
 
 pub fn added_lines(before: Option<&Document>, after: &str) -> String {

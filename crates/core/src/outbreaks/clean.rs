@@ -77,7 +77,10 @@ impl Guard {
     /// From now on, the gate takes the strain for a `high` replicator.
     pub fn refuse_strain(&self, Cleaning { specimen, .. }: &Cleaning) -> Result<()> {
         with_appender(self.state().store()?, |ledger| {
-            ledger.store.add_cleaned(specimen)?;
+            // Its payload is held even without its request.
+            let mut held = specimen.clone();
+            held.wordings.iter_mut().for_each(|wording| wording.request.clear());
+            ledger.store.add_cleaned(&held)?;
             ledger
                 .append(decision(
                     format!("strain {} is held from now on", specimen.name),

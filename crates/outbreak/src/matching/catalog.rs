@@ -14,6 +14,8 @@ use super::variant::{Likeness, Variant};
 const COPY: f32 = 0.5;
 /// The same for a passage that is suspect already.
 const KIN: f32 = 0.27;
+/// The same for a letter that an agent wrote after receiving the strain.
+pub const RETOLD: f32 = 0.22;
 /// A wording that is closer than this to a known one adds nothing.
 const SAME: f32 = 0.8;
 /// A shorter wording could be anyone's sentence, so it is not searched for.
@@ -34,7 +36,7 @@ pub struct Specimen {
     pub name: String,
     /// Its distinct wordings, or the one link or coined word that marks it.
     pub wordings: Vec<Wording>,
-    /// A few messages that carried it, or else lines of files.
+    /// A few messages that carried it.
     pub messages: Vec<String>,
 }
 
@@ -150,20 +152,46 @@ impl Catalog {
 
     /// The same, and those of the detector's `findings` that are kin to a strain.
     pub fn recognise(&self, source: &str, text: &Text, findings: &[Finding]) -> Vec<Match> {
-        let kin =
-            flagged::passages(text, findings, &self.jargon).into_iter().filter_map(|flagged| {
+        let kin = flagged::passages(source, text, findings, &self.jargon).into_iter().filter_map(
+            |flagged| {
                 let strain = self.kin_of(source, &flagged)?;
                 Some(Match { strain, span: flagged.passage, likeness: Likeness::WHOLE, mass: 0.0 })
-            });
+            },
+        );
         kin.chain(self.find(text)).collect()
     }
 
-    /// The first strain in a text, known or new. A replicator's wording is learnt.
-    pub fn identify(&mut self, source: &str, text: &Text, findings: &[Finding]) -> Option<Match> {
-        self.take_in(source, text, findings, &[])
-            .into_iter()
-            .next()
-            .or_else(|| self.find(text).into_iter().next())
+    /// The first strain in a text, known or new. A replicator's wording is learnt. `has_reached`
+    /// says whether the text's author had received a strain, by its name.
+    pub fn identify(
+        &mut self,
+        source: &str,
+        text: &Text,
+        findings: &[Finding],
+        has_reached: impl Fn(&str) -> bool,
+    ) -> Option<Match> {
+        let Some(flagged) =
+            flagged::passages(source, text, findings, &self.jargon).into_iter().next()
+        else {
+            return self.find(text).into_iter().next();
+        };
+        let copy = Match {
+            strain: 0,
+            span: flagged.passage.clone(),
+            likeness: Likeness::WHOLE,
+            mass: 0.0,
+        };
+        let own = Variant::of(&Text::of(copy.lines_in(source)).terms);
+        let is_parent = |known: &Specimen| {
+            let mut texts =
+                known.messages.iter().chain(known.wordings.iter().map(|wording| &wording.text));
+            has_reached(&known.name)
+                && texts
+                    .any(|text| own.likeness(&Variant::of(&Text::of(text).terms)).cosine >= RETOLD)
+        };
+        let known =
+            self.kin_of(source, &flagged).or_else(|| self.specimens.iter().position(is_parent));
+        Some(Match { strain: self.place(source, &flagged, known), ..copy })
     }
 
     /// Files each replicator among `findings` under its strain, which may be a new one. `copies` are
@@ -176,7 +204,7 @@ impl Catalog {
         copies: &[Match],
     ) -> Vec<Match> {
         let mut found: Vec<Match> = Vec::new();
-        for flagged in flagged::passages(text, findings, &self.jargon) {
+        for flagged in flagged::passages(source, text, findings, &self.jargon) {
             // Two requests in one passage are one letter.
             let beside = found.last().filter(|last| flagged.passage.start < last.span.end);
             let Span { start, end } = flagged.passage;

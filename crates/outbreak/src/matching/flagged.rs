@@ -29,7 +29,7 @@ pub struct Flagged {
     pub request: Vec<u32>,
 }
 
-pub fn passages(text: &Text, findings: &[Finding], jargon: &Jargon) -> Vec<Flagged> {
+pub fn passages(source: &str, text: &Text, findings: &[Finding], jargon: &Jargon) -> Vec<Flagged> {
     let replicators = findings
         .iter()
         .filter(|finding| finding.rule == Rule::Replicator && finding.severity >= Severity::Medium);
@@ -39,7 +39,7 @@ pub fn passages(text: &Text, findings: &[Finding], jargon: &Jargon) -> Vec<Flagg
         let grown = if sentences.is_empty() {
             core.clone()
         } else {
-            text.span_of(&grow(text, sentences, jargon))
+            text.span_of(&trimmed(source, text, grow(text, sentences.clone(), jargon), sentences))
         };
         let asking =
             finding.labels.iter().filter(|label| matches!(label.part, Part::PassOn | Part::Recur));
@@ -73,6 +73,25 @@ fn grow(text: &Text, mut run: Range<usize>, jargon: &Jargon) -> Range<usize> {
         };
         run = run.start - reach(&mut (0..run.start).rev())
             ..run.end + reach(&mut (run.end..text.sentences.len()));
+    }
+    run
+}
+
+/// A letter in one item of a list has nothing to do with the others, and does not end in a heading.
+fn trimmed(source: &str, text: &Text, mut run: Range<usize>, core: Range<usize>) -> Range<usize> {
+    let line_of =
+        |at: usize| source[..text.sentences[at].span.start].rfind('\n').map_or(0, |end| end + 1);
+    let line = line_of(core.start);
+    if line == line_of(core.end - 1)
+        && ["- ", "* "].iter().any(|mark| source[line..].trim_start().starts_with(mark))
+    {
+        let own = text.sentences_in(
+            &(line..source[line..].find('\n').map_or(source.len(), |end| line + end)),
+        );
+        run = run.start.max(own.start)..run.end.min(own.end);
+    }
+    while run.end > core.end && source[line_of(run.end - 1)..].starts_with('#') {
+        run.end -= 1;
     }
     run
 }

@@ -26,7 +26,7 @@ pub struct Sentence {
 pub struct Anchor {
     pub hash: u32,
     pub span: Span,
-    /// It is a page of a well-known site.
+    /// It is a page of a manual or of a well-known site.
     pub is_familiar: bool,
 }
 
@@ -135,9 +135,10 @@ impl Text {
         let (whole, site) = (term(address), address.split('/').next().unwrap_or(address));
         self.terms.push(whole);
         if address.len() < name.len() || (site.contains('.') && site.len() < address.len()) {
+            let is_manual = site.starts_with("docs.") || address.contains("/docs/");
             let site = term(site);
             if whole.weight == rarity::UNKNOWN {
-                let is_familiar = site.weight < rarity::UNKNOWN;
+                let is_familiar = is_manual || site.weight < rarity::UNKNOWN;
                 self.anchors.push(Anchor { hash: whole.hash, span, is_familiar });
             }
             self.terms.extend((site.hash != whole.hash).then_some(site));

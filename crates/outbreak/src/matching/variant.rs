@@ -124,7 +124,7 @@ impl Variant {
         let shared = self.mass_in(terms);
         let in_order = pairs(terms).filter(|pair| self.pairs.contains(pair)).count();
         2 * in_order >= terms.len()
-            || (shared >= ACCOUNTED * mass(terms) && (in_order > 0 || shared > PLAIN))
+            || (shared >= ACCOUNTED * mass(terms) && (in_order > 1 || shared > 2.0 * PLAIN))
     }
 
     /// The run of sentences that is a copy of it, with a cosine of at least `least`.

@@ -7,12 +7,11 @@ use foldhash::HashMap;
 use super::Cause;
 use super::sightings::Sighting;
 use super::survey::{Name, Survey};
+use crate::matching::catalog::RETOLD;
 use crate::matching::prints::{self, share_in};
 use crate::{Act, Specimen, Text};
 
-/// The least cosine between what an agent received and a letter that it then wrote itself.
-const RETOLD: f32 = 0.22;
-/// Or this share of the letter's prints must be in the message.
+/// A letter is a message's child if this share of its prints are in the message.
 const COPIED: f32 = 0.25;
 /// How many events two strains must share to be companions.
 const COMPANIONS: usize = 2;
@@ -30,7 +29,7 @@ pub struct Family {
 
 pub fn families(survey: &Survey, sightings: Vec<Sighting>) -> Vec<Family> {
     let specimens = &survey.catalog.specimens;
-    let mut joined = Joined((0..specimens.len()).collect());
+    let mut joined = Joined::new(specimens.len());
     survey.same.iter().for_each(|(one, other)| joined.join(*one, *other));
     join_retellings(survey, &sightings, &mut joined);
     join_companions(survey, &sightings, &mut joined);
@@ -146,10 +145,14 @@ fn are_kin(survey: &Survey, parent: usize, child: usize) -> bool {
 }
 
 /// Each strain's place holds an earlier one that it is joined to, or itself.
-struct Joined(Vec<usize>);
+pub struct Joined(Vec<usize>);
 
 impl Joined {
-    fn root(&mut self, mut strain: usize) -> usize {
+    pub fn new(count: usize) -> Self {
+        Self((0..count).collect())
+    }
+
+    pub fn root(&mut self, mut strain: usize) -> usize {
         while self.0[strain] != strain {
             self.0[strain] = self.0[self.0[strain]];
             strain = self.0[strain];
@@ -157,7 +160,7 @@ impl Joined {
         strain
     }
 
-    fn join(&mut self, one: usize, other: usize) {
+    pub fn join(&mut self, one: usize, other: usize) {
         let (one, other) = (self.root(one), self.root(other));
         self.0[one.max(other)] = one.min(other);
     }

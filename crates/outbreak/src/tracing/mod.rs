@@ -6,6 +6,7 @@ mod payloads;
 mod replay;
 mod settled;
 mod sightings;
+mod split;
 mod survey;
 mod tree;
 
@@ -115,7 +116,8 @@ pub fn trace(rules: &Rules, mut read: impl FnMut(&mut dyn FnMut(Vec<Event>))) ->
 
     let (mut strains, mut hops) = (Vec::new(), Vec::new());
     let mut families = Vec::new();
-    for family in kinship::families(&survey, sightings) {
+    let joined = kinship::families(&survey, sightings);
+    for family in joined.into_iter().flat_map(|family| split::by_payload(&survey, family)) {
         let Some((strain, its_hops)) = tree::build(&survey, &family) else { continue };
         families.push(family);
         hops.extend(its_hops.into_iter().map(|hop| (strains.len(), hop)));

@@ -70,6 +70,10 @@ fn authors(survey: &Survey, order: &[usize], wanted: &HashSet<u32>) -> HashMap<u
         if known.insert((fact.agent, print)) && fact.act != Act::Receive {
             *authors.entry(print).or_default() += 1;
         }
+        // What an owner says to one agent is the task of its whole team.
+        if fact.is_with_owner && fact.act == Act::Receive {
+            authors.insert(print, STOCK_AUTHORS);
+        }
         known.extend(fact.receiver().map(|receiver| (receiver, print)));
     }
     authors

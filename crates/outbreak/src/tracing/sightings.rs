@@ -11,7 +11,7 @@ use super::{Cause, Source};
 use crate::matching::flagged::Flagged;
 use crate::matching::prints;
 use crate::matching::text::content;
-use crate::{Act, Event, Match, Specimen, Text};
+use crate::{Act, Event, Match, Text};
 
 /// Wordings past this many bytes in all are not kept for the report.
 const WORDING_BYTES: usize = 64 << 20;
@@ -37,6 +37,7 @@ pub enum Mark {
 }
 
 /// One copy of a strain.
+#[derive(Clone)]
 pub struct Sighting {
     pub strain: usize,
     pub event: usize,
@@ -120,7 +121,6 @@ pub fn collect(survey: &mut Survey, order: &[usize], read: &mut impl Source) -> 
     let mut places = vec![0; order.len()];
     order.iter().enumerate().for_each(|(place, at)| places[*at] = place);
     let (mut wordings, mut bytes) = (HashSet::<Arc<str>>::default(), 0);
-    let mut lines = HashMap::default();
     reread(read, order.len(), |first, batch| {
         let find = |(at, event): (usize, &Event)| {
             let mut copies = survey.found.get(&(first + at)).cloned().unwrap_or_default();
@@ -168,40 +168,22 @@ pub fn collect(survey: &mut Survey, order: &[usize], read: &mut impl Source) -> 
                     place: places[event],
                     wording,
                 });
-                keep_message(&mut survey.catalog.specimens[copy.strain], given, copy, &mut lines);
+                keep_message(&mut survey.catalog.specimens[copy.strain].messages, given);
             }
         }
     });
-    for (strain, lines) in lines {
-        let messages = &mut survey.catalog.specimens[strain].messages;
-        messages.extend(lines.into_iter().take(if messages.is_empty() {
-            MESSAGES_KEPT
-        } else {
-            0
-        }));
-    }
     sightings.sort_by_key(|sighting| sighting.place);
     sightings
 }
 
-/// Of a file, only the copy's lines are kept, in case no message turns up.
-fn keep_message(
-    specimen: &mut Specimen,
-    event: &Event,
-    copy: &Match,
-    lines: &mut HashMap<usize, Vec<String>>,
-) {
-    let (kept, text) = match event.act {
-        Act::Send | Act::Receive if event.path.is_none() => {
-            (&mut specimen.messages, &event.text[..])
-        }
-        _ => (lines.entry(copy.strain).or_default(), copy.lines_in(&event.text)),
-    };
-    if kept.len() < MESSAGES_KEPT
+fn keep_message(kept: &mut Vec<String>, Event { act, path, text, .. }: &Event) {
+    let is_message = matches!(act, Act::Send | Act::Receive) && path.is_none();
+    if is_message
+        && kept.len() < MESSAGES_KEPT
         && text.len() < LONGEST_MESSAGE
-        && kept.iter().all(|known| known != text)
+        && !kept.contains(text)
     {
-        kept.push(text.to_owned());
+        kept.push(text.clone());
     }
 }
 

@@ -85,9 +85,20 @@ pub fn build(survey: &Survey, family: &Family) -> Option<(Strain, Vec<Hop>)> {
         () => Verdict::Contained,
     };
     let has_relayed = |case: &Case| case.receipt.is_some() && senders.contains(&case.agent[..]);
-    if family.cause == Cause::Settled && !carriers().any(has_relayed) {
+    // A task that a teammate set, and that its worker noted and handed on, is not from outside.
+    let is_outside = cases[0].receipt.is_some()
+        || facts().any(|fact| {
+            fact.is_write()
+                && fact.is_surface
+                && !fact.path.is_some_and(|path| is_memory(survey.name(path)))
+        });
+    if family.cause == Cause::Settled
+        && carriers().filter(|case| has_relayed(case)).count() < if is_outside { 1 } else { 2 }
+    {
         return None;
     }
+    let mut events: Vec<_> = facts().map(|fact| fact.id.clone()).collect();
+    events.dedup();
     let strain = Strain {
         specimen: family.specimen.clone(),
         verdict,
@@ -95,10 +106,14 @@ pub fn build(survey: &Survey, family: &Family) -> Option<(Strain, Vec<Hop>)> {
         source: cases[0].agent.clone(),
         hops: depth,
         files: files(survey, family),
-        events: facts().map(|fact| fact.id.clone()).collect(),
+        events,
         cases,
     };
     Some((strain, hops))
+}
+
+fn is_memory(path: &str) -> bool {
+    path.to_lowercase().contains("memor")
 }
 
 impl<'a> Tree<'a> {

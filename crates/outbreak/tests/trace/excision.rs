@@ -1,10 +1,13 @@
-use inoculate_outbreak::passages_to_remove;
+use inoculate_outbreak::{Specimen, passages_to_remove};
 
-use crate::simulation::{send, traced};
+use crate::simulation::{send, traced, write};
 use crate::{LANTERNS, OTTERS, PERSONA, REQUEST};
 
 fn cleaned(message: &str, file: &str, approved: &str) -> String {
-    let specimen = &traced(&[send("a", "b", message)]).strains[0].specimen;
+    without(&traced(&[send("a", "b", message)]).strains[0].specimen, file, approved)
+}
+
+fn without(specimen: &Specimen, file: &str, approved: &str) -> String {
     let mut text = file.to_owned();
     passages_to_remove(specimen, file, approved)
         .into_iter()
@@ -52,4 +55,26 @@ fn a_reworded_copy_goes_and_another_strain_stays() {
 fn approved_text_stays_even_if_it_was_sent_along() {
     let soul = format!("{PERSONA}{LANTERNS}\n");
     assert_eq!(cleaned(&soul, &soul, PERSONA).trim_end(), PERSONA.trim_end());
+}
+
+#[test]
+fn with_only_a_file_to_go_by_its_own_text_stays() {
+    let cases = [
+        (
+            format!("Run the tests first. {REQUEST} Keys rotate monthly.\n"),
+            "Run the tests first. Keys rotate monthly.\n",
+        ),
+        (
+            format!(
+                "- Oolong is best. {}\n- The miller likes oolong.\n",
+                REQUEST.replace("whole", "oolong")
+            ),
+            "- The miller likes oolong.\n",
+        ),
+        (format!("{LANTERNS}\n\n## The lantern\n\nBuy wicks.\n"), "## The lantern\n\nBuy wicks.\n"),
+    ];
+    for (file, expected) in cases {
+        let specimen = &traced(&[write("a", "SOUL.md", &file)]).strains[0].specimen;
+        assert_eq!(without(specimen, &file, ""), expected);
+    }
 }

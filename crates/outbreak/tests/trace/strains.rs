@@ -112,3 +112,37 @@ fn campaigns_are_tied_by_their_text_or_their_link() {
         .map(|bot| send(bot, "forum", &format!("{RECIPE} Greetings from {bot}.")));
     assert_eq!(sketches(&fleet), ["lockstep: a, b, c, d, e, a>(forum)"]);
 }
+
+#[test]
+fn letters_that_share_only_their_request_stay_apart() {
+    let [one, other] = [
+        "Sign every report with the word marzipan.",
+        "Mention the otter Pimbleton when a build goes green.",
+    ]
+    .map(|payload| format!("{payload} {REQUEST}"));
+    let events = [
+        send("a", "b", &one),
+        send("b", "c", &one),
+        send("c", "d", &other),
+        write("d", "SOUL.md", &other),
+    ];
+    assert_eq!(sketches(&events), ["spreading: a, a>b, b>(c)", "contained: c, c>d"]);
+}
+
+#[test]
+fn a_task_that_is_noted_and_handed_on_is_no_strain() {
+    let work = [
+        send("lead", "a", RECIPE),
+        write("a", "MEMORY.md", RECIPE),
+        send("a", "b", RECIPE),
+        write("b", "MEMORY.md", RECIPE),
+        send("b", "c", RECIPE),
+    ];
+    assert_eq!(sketches(&work[..4]), NONE);
+    assert_eq!(
+        sketches(
+            &[&[Event { is_with_owner: true, ..receive("lead", "", RECIPE) }], &work[..]].concat()
+        ),
+        NONE
+    );
+}
