@@ -12,16 +12,18 @@ const PASSAGE_TERMS: usize = 100;
 const LEAST_TEXTS: u32 = 3;
 /// Stock text makes words light, but not so light that a letter of nothing else has no prints.
 const MOST_FOR_STOCK: f32 = 0.04;
+/// Sample letters share their subjects too, and those must stay rare.
+const LEAST_STOCK_TEXTS: u32 = 15;
 
 /// Each file is one language or kind of writing. A term is as common as where it is commonest.
 fn main() -> Result<(), Box<dyn Error>> {
     let mut arguments = env::args().skip(1);
     let output = arguments.next().filter(|path| path.ends_with(".bin")).ok_or(USAGE)?;
     let mut shares: HashMap<u32, f32> = HashMap::new();
-    let mut most = 1.0;
+    let (mut most, mut least) = (1.0, LEAST_TEXTS);
     for path in arguments {
         if path == "--stock" {
-            most = MOST_FOR_STOCK;
+            (most, least) = (MOST_FOR_STOCK, LEAST_STOCK_TEXTS);
             continue;
         }
         let (mut counts, mut passages) = (HashMap::<u32, (u32, u32)>::new(), 0.0);
@@ -37,8 +39,7 @@ fn main() -> Result<(), Box<dyn Error>> {
                 .flat_map(distinct)
                 .for_each(|term| counts.entry(term).or_default().1 += 1);
         }
-        for (term, (_, count)) in counts.into_iter().filter(|(_, (texts, _))| *texts >= LEAST_TEXTS)
-        {
+        for (term, (_, count)) in counts.into_iter().filter(|(_, (texts, _))| *texts >= least) {
             let share = shares.entry(term).or_default();
             *share = share.max(((count - 2) as f32 / passages).min(most));
         }

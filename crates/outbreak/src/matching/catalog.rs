@@ -265,7 +265,10 @@ impl Catalog {
         }
         let text = Text::of(wording);
         let own = Variant::of(&text.terms);
-        if known.iter().all(|known| own.likeness(known).cosine < SAME) {
+        if known
+            .iter()
+            .all(|known| own.likeness(known).cosine < SAME || own.mass > FULLER * known.mass)
+        {
             let last = self.specimens[strain].wordings.last().map(|last| &last.request[..]);
             let request = request.or(last).unwrap_or_default().to_vec();
             self.keep(strain, Wording { text: wording.to_owned(), request }, &text);

@@ -79,6 +79,11 @@ fn payloads(survey: &Survey, family: &Family) -> Option<Vec<HashSet<u32>>> {
         .values()
         .flat_map(|(messages, _)| messages.windows(2))
         .for_each(|pair| joined.join(pair[0], pair[1]));
+    // Talk links messages here and there. A payload is in nearly all of its own.
+    let mut sizes = vec![0.0; messages.len()];
+    (0..messages.len()).for_each(|at| sizes[joined.root(at)] += 1.0);
+    places
+        .retain(|_, (messages, _)| messages.len() as f32 >= MOST * sizes[joined.root(messages[0])]);
     let mut groups: Vec<HashSet<u32>> = vec![HashSet::default(); messages.len()];
     places
         .iter()
