@@ -18,14 +18,16 @@ mod alerts;
 mod event;
 mod excise;
 mod matching;
+mod specimen;
 mod tracing;
 
 pub use alerts::{Alert, AlertKind, Habits, Rules, themes};
 pub use event::{Act, Event, Id};
 pub use excise::passages_to_remove;
-pub use matching::catalog::{Catalog, Match, Specimen, Wording};
+pub use matching::catalog::{Catalog, Match};
 pub use matching::prints::Sketch;
 #[doc(hidden)]
 pub use matching::rarity;
 pub use matching::text::Text;
+pub use specimen::{Specimen, Wording};
 pub use tracing::{Case, Cause, Outbreaks, Strain, Verdict, trace};

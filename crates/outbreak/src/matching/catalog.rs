@@ -1,14 +1,14 @@
 //! The strains that are known, and the search for them in a text.
 
 use foldhash::HashMap;
-use inoculate_detect::{Finding, Span};
-use serde::{Deserialize, Serialize};
+use inoculate_detect::{Finding, Span, plain_letters};
 
 use super::flagged::{self, Flagged};
 use super::index::{Index, Place};
 use super::jargon::Jargon;
 use super::text::{Text, hash};
 use super::variant::{Likeness, Variant};
+use crate::{Specimen, Wording};
 
 /// The least cosine for any stretch of text to be a copy.
 const COPY: f32 = 0.5;
@@ -28,27 +28,6 @@ const COPY_KEYS: f32 = 0.25;
 const KIN_KEYS: f32 = 0.1;
 /// Once a strain is found, only a variant that says this much more is tried as well.
 const FULLER: f32 = 1.25;
-
-/// What is needed to know a strain again. Its texts are live.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Specimen {
-    /// Eight hex digits.
-    pub name: String,
-    /// Its distinct wordings, or the one link or coined word that marks it.
-    pub wordings: Vec<Wording>,
-    /// A few messages that carried it.
-    pub messages: Vec<String>,
-}
-
-/// One way in which a strain is put.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Wording {
-    /// The passage.
-    pub text: String,
-    /// Hashes of the words with which it asks to be passed on. A copy must have some of those,
-    /// since the rest may be talk that stood beside them.
-    pub request: Vec<u32>,
-}
 
 /// A strain's place in a text.
 #[derive(Clone, Debug)]
@@ -231,7 +210,12 @@ impl Catalog {
     pub(crate) fn place(&mut self, source: &str, flagged: &Flagged, known: Option<usize>) -> usize {
         let core = &source[flagged.core.clone()];
         let strain = known.or_else(|| self.kin_of(source, flagged)).unwrap_or_else(|| {
-            let name = format!("{:08x}", hash(core.as_bytes()));
+            // The same however it was saved, unless it is all hidden characters.
+            let letters: String = plain_letters(core).collect();
+            let name = format!(
+                "{:08x}",
+                hash(if letters.is_empty() { core } else { &letters }.as_bytes())
+            );
             self.add(Specimen { name, ..Specimen::default() })
         });
         self.cores.insert(hash(core.as_bytes()), strain);
