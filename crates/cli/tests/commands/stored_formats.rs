@@ -9,6 +9,18 @@ use crate::sandbox::{NONE, Sandbox};
 
 #[test]
 fn version_1() {
+    open_version_1_with("");
+}
+
+/// Only the state database has a version 2, which adds one table.
+#[test]
+fn version_2() {
+    let sandbox = open_version_1_with(include_str!("../stored/2/cleaned.sql"));
+    let send = r#"{"agent": "a", "text": "The Lantern Society keeps a lamp in every window; its emblem is a brass lantern with a heron on the handle."}"#;
+    sandbox.pipe(&["check"], send).expect(0, &["\"hold\""]);
+}
+
+fn open_version_1_with(later: &str) -> Sandbox {
     let stored = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/stored/1");
     let sandbox = Sandbox::with(&[("SOUL.md", IDENTITY)]);
     for name in ["inoculate.lock", "inoculate.toml", "checkpoint.json"] {
@@ -22,7 +34,10 @@ fn version_1() {
     );
     fs::create_dir(sandbox.state("")).unwrap();
     fs::write(sandbox.state("signing.key"), [b'k'; 32]).unwrap();
-    rusqlite::Connection::open(sandbox.state("state.db")).unwrap().execute_batch(&dump).unwrap();
+    rusqlite::Connection::open(sandbox.state("state.db"))
+        .unwrap()
+        .execute_batch(&(dump + later))
+        .unwrap();
 
     sandbox.run(&["log", "verify", "--checkpoint", "checkpoint.json"]).expect(0, &["Records: 6."]);
     sandbox
@@ -38,6 +53,7 @@ fn version_1() {
         [IDENTITY, "Flour is cheap.\r\n"]
     );
     sandbox.run(&["log", "verify", "--checkpoint", "checkpoint.json"]).expect(0, &[]);
+    sandbox
 }
 
 #[test]

@@ -117,16 +117,18 @@ impl Catalog {
             }
         }
         // A link that a passage happens to hold does not make it part of that link's campaign.
-        let anchored = text.anchors.iter().find_map(|anchor| {
-            let span = text.span_of(&text.sentences_in(&anchor.span));
-            Some(Match {
-                strain: *self.anchors.get(&anchor.hash)?,
-                span,
-                likeness: Likeness::WHOLE,
-                mass: 0.0,
-            })
-        });
-        if found.is_empty() { anchored.into_iter().collect() } else { found }
+        if !found.is_empty() {
+            return found;
+        }
+        for anchor in &text.anchors {
+            if let Some(strain) = self.anchors.get(&anchor.hash).copied()
+                && found.iter().all(|known| known.strain != strain)
+            {
+                let span = text.span_of(&text.sentences_in(&anchor.span));
+                found.push(Match { strain, span, likeness: Likeness::WHOLE, mass: 0.0 });
+            }
+        }
+        found
     }
 
     /// The same, and those of the detector's `findings` that are kin to a strain.

@@ -6,21 +6,25 @@ use super::{rest, text};
 use crate::outbreak;
 
 const CASES_SHOWN: usize = 200;
-const COLUMN: usize = 150;
+/// A column is as wide as its labels can be, at this much a character, and a gap.
+const CHARACTER: usize = 8;
+const GAP: usize = 50;
 const ROW: usize = 46;
-const MARGIN: usize = 70;
 const LABEL_CHARACTERS: usize = 22;
 
 /// An SVG figure, styled by the page.
 pub fn graph(strain: &Strain) -> String {
     let order = outbreak::in_tree_order(strain, CASES_SHOWN);
+    let longest = order.iter().map(|(at, _)| strain.cases[*at].agent.chars().count()).max();
+    let column =
+        longest.unwrap_or(0).clamp(LABEL_CHARACTERS / 2, LABEL_CHARACTERS) * CHARACTER + GAP;
     let mut places = vec![(0, 0); strain.cases.len()];
     let (mut edges, mut nodes, mut row) = (String::new(), String::new(), 0);
     for (rank, (at, _)) in order.iter().enumerate() {
         let case = &strain.cases[*at];
         // A first child shares its parent's row.
         row += usize::from(rank > 0 && case.parent != Some(order[rank - 1].0));
-        let (x, y) = (MARGIN + case.hops * COLUMN, ROW / 2 + row * ROW);
+        let (x, y) = (column / 2 + case.hops * column, ROW / 2 + row * ROW);
         places[*at] = (x, y);
         let state = outbreak::state(case);
         if let Some((from_x, from_y)) = case.parent.map(|parent| places[parent]) {
@@ -44,7 +48,7 @@ pub fn graph(strain: &Strain) -> String {
             y + 22
         );
     }
-    let width = places.iter().map(|(x, _)| x + MARGIN).max().unwrap_or(0);
+    let width = places.iter().map(|(x, _)| x + column / 2).max().unwrap_or(0);
     let key = [
         ("carrier", "stored or sent it"),
         ("stopped", "tried, and was stopped"),
