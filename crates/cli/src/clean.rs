@@ -3,6 +3,7 @@
 use std::io::{Write, stdin};
 
 use inoculate_core::{Difference, Error, Guard, Machine};
+use inoculate_outbreak::Extent;
 use inoculate_report::printable;
 use inoculate_report::terminal::{Options, write_difference};
 
@@ -19,7 +20,8 @@ pub fn run(out: &mut dyn Write, machine: &Machine, arguments: Clean) -> Outcome 
         )?;
         return Ok(Status::Fine);
     }
-    let cleaning = guard.plan_cleaning(&arguments.strain)?;
+    let extent = if arguments.paragraphs { Extent::Paragraphs } else { Extent::Passages };
+    let cleaning = guard.plan_cleaning(&arguments.strain, extent)?;
     let options =
         Options { home: machine.home.as_deref(), reveal: arguments.reveal, ..Options::default() };
     for excision in &cleaning.excisions {
@@ -28,10 +30,10 @@ pub fn run(out: &mut dyn Write, machine: &Machine, arguments: Clean) -> Outcome 
         write_difference(out, &Difference { path, before, now, caution: None }, options)?;
     }
     writeln!(out, "Files that hold strain {name}: {}.", cleaning.excisions.len())?;
-    if !cleaning.excisions.is_empty() {
+    if !cleaning.excisions.is_empty() && !arguments.paragraphs {
         writeln!(
             out,
-            "Text that could be your own is left, so read what stands around each change."
+            "Text that could be your own is left. If it is the strain's, use --paragraphs."
         )?;
     }
     out.flush()?;

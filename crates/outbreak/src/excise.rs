@@ -12,9 +12,23 @@ use crate::{Catalog, Specimen, Text};
 
 const MOST_COPIES: usize = 1000;
 
+/// How much goes with a copy.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Extent {
+    /// What there is evidence for.
+    Passages,
+    /// The rest of its paragraphs too.
+    Paragraphs,
+}
+
 /// In order, and apart. Sentences of `approved`, an earlier version of the file, stay unless the
 /// strain is in that too.
-pub fn passages_to_remove(specimen: &Specimen, source: &str, approved: &str) -> Vec<Span> {
+pub fn passages_to_remove(
+    specimen: &Specimen,
+    source: &str,
+    approved: &str,
+    extent: Extent,
+) -> Vec<Span> {
     let catalog: Catalog = [specimen.clone()].into_iter().collect();
     let text = Text::of(source);
     let mut doomed = copies(&catalog, source);
@@ -40,12 +54,14 @@ pub fn passages_to_remove(specimen: &Specimen, source: &str, approved: &str) -> 
         // What only one of several messages had was that sender's own talk.
         messages.iter().filter(has_it).count() >= messages.len().clamp(1, 2)
     };
+    let is_in_paragraph =
+        |before: usize| extent == Extent::Paragraphs && !text.ends_paragraph(source, before);
     let hashes = sentence_hashes(&text);
     let count = doomed.len();
     for (at, next) in
         (1..count).map(|at| (at - 1, at)).chain((1..count).rev().map(|at| (at, at - 1)))
     {
-        doomed[next] |= doomed[at] && is_carried(next);
+        doomed[next] |= doomed[at] && (is_carried(next) || is_in_paragraph(at.min(next)));
     }
     // A heading belongs to the text below it.
     for at in (1..count).rev() {

@@ -23,7 +23,7 @@ mod tracing;
 
 pub use alerts::{Alert, AlertKind, Habits, Rules, themes};
 pub use event::{Act, Event, Id};
-pub use excise::passages_to_remove;
+pub use excise::{Extent, passages_to_remove};
 pub use matching::catalog::{Catalog, Match};
 pub use matching::prints::Sketch;
 #[doc(hidden)]

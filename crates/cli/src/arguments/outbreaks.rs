@@ -34,6 +34,9 @@ pub enum TraceFormat {
 pub struct Clean {
     /// Its name, from `trace` or from an alert
     pub strain: String,
+    /// Remove the whole of each paragraph that holds it, except approved text
+    #[arg(long)]
+    pub paragraphs: bool,
     /// Do not ask
     #[arg(long, short)]
     pub yes: bool,

@@ -98,3 +98,14 @@ fn settings_and_links_out_of_the_workspace_are_named_and_left() {
         [&settings[..], crate::LETTER, IDENTITY]
     );
 }
+
+#[test]
+fn with_only_the_file_to_go_by_a_paragraph_goes_on_request() {
+    let own = format!("{IDENTITY}\nOtters are best.\n");
+    for (option, left) in [("--reveal", &own[..]), ("--paragraphs", IDENTITY)] {
+        let sandbox = Sandbox::with(&[("SOUL.md", &format!("{own}{}\n", crate::LETTER))]);
+        let report = traced(&sandbox, &[]).json();
+        sandbox.run(&["clean", text(&report["strains"][0]["id"]), "--yes", option]).expect(0, &[]);
+        assert_eq!(sandbox.read("SOUL.md"), left);
+    }
+}

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use inoculate_detect::Document;
 use inoculate_harness::Kind;
-use inoculate_outbreak::{Specimen, Wording, passages_to_remove, trace};
+use inoculate_outbreak::{Extent, Specimen, Wording, passages_to_remove, trace};
 
 use crate::ledger::{Decision, Provenance, with_appender};
 use crate::pins::{Item, Repin};
@@ -39,7 +39,7 @@ pub struct Excision {
 
 impl Guard {
     /// Changes nothing. `name` is from `trace` or from an alert.
-    pub fn plan_cleaning(&self, name: &str) -> Result<Cleaning> {
+    pub fn plan_cleaning(&self, name: &str, extent: Extent) -> Result<Cleaning> {
         let mut cleaning = Cleaning {
             specimen: self.specimen(name)?,
             excisions: Vec::new(),
@@ -50,7 +50,7 @@ impl Guard {
             cleaning.troubles.extend(inventory.troubles);
             for item in &inventory.items {
                 let path = guard.workspace().root.join(&item.name);
-                match guard.excision(&cleaning.specimen, item) {
+                match guard.excision(&cleaning.specimen, item, extent) {
                     Ok(found) => cleaning
                         .excisions
                         .extend(found.filter(|excision| seen.insert(excision.path.clone()))),
@@ -131,9 +131,14 @@ impl Guard {
         })
     }
 
-    fn excision(&self, specimen: &Specimen, item: &Item) -> Result<Option<Excision>, String> {
+    fn excision(
+        &self,
+        specimen: &Specimen,
+        item: &Item,
+        extent: Extent,
+    ) -> Result<Option<Excision>, String> {
         let Some(before) = item.content.clone()? else { return Ok(None) };
-        if passages_to_remove(specimen, before.text(), "").is_empty() {
+        if passages_to_remove(specimen, before.text(), "", extent).is_empty() {
             return Ok(None);
         }
         let root = &self.workspace().root;
@@ -154,8 +159,12 @@ impl Guard {
             })
         };
         let approved: Option<Document> = approved().map_err(|error: Error| error.to_string())?;
-        let spans =
-            passages_to_remove(specimen, before.text(), approved.unwrap_or_default().text());
+        let spans = passages_to_remove(
+            specimen,
+            before.text(),
+            approved.unwrap_or_default().text(),
+            extent,
+        );
         let removed = spans.iter().map(|span| before.text()[span.clone()].to_owned()).collect();
         let cuts: Vec<usize> = spans.into_iter().flat_map(|span| [span.start, span.end]).collect();
         let edges = [vec![0], before.saved_offsets(&cuts), vec![before.bytes().len()]].concat();

@@ -167,14 +167,15 @@ impl Text {
         first..self.sentences.partition_point(|sentence| sentence.span.start < span.end).max(first)
     }
 
+    /// For any sentence but the last.
+    pub(crate) fn ends_paragraph(&self, source: &str, at: usize) -> bool {
+        source[self.sentences[at].span.end..self.sentences[at + 1].span.start].matches('\n').count()
+            > 1
+    }
+
     /// The sentences of the paragraphs that a run is in.
     pub(crate) fn paragraphs(&self, source: &str, run: Range<usize>) -> Range<usize> {
-        let is_break = |at: &usize| {
-            source[self.sentences[at - 1].span.end..self.sentences[*at].span.start]
-                .matches('\n')
-                .count()
-                > 1
-        };
+        let is_break = |at: &usize| self.ends_paragraph(source, at - 1);
         let count = self.sentences.len();
         (1..=run.start.min(count.saturating_sub(1))).rfind(is_break).unwrap_or(0)
             ..(run.end.max(1)..count).find(is_break).unwrap_or(count)

@@ -1,4 +1,4 @@
-use inoculate_outbreak::{Specimen, passages_to_remove};
+use inoculate_outbreak::{Extent, Specimen, passages_to_remove};
 
 use crate::simulation::{send, traced, write};
 use crate::{LANTERNS, OTTERS, PERSONA, REQUEST};
@@ -9,7 +9,7 @@ fn cleaned(message: &str, file: &str, approved: &str) -> String {
 
 fn without(specimen: &Specimen, file: &str, approved: &str) -> String {
     let mut text = file.to_owned();
-    passages_to_remove(specimen, file, approved)
+    passages_to_remove(specimen, file, approved, Extent::Passages)
         .into_iter()
         .rev()
         .for_each(|span| text.replace_range(span, ""));
