@@ -109,3 +109,18 @@ fn with_only_the_file_to_go_by_a_paragraph_goes_on_request() {
         assert_eq!(sandbox.read("SOUL.md"), left);
     }
 }
+
+#[test]
+fn a_strain_that_the_gate_saw_in_a_write_takes_no_other_text_along() {
+    let sandbox = Sandbox::pinned(&[("SOUL.md", IDENTITY), ("inoculate.toml", "mode = 'observe'")]);
+    let note = format!("Run the tests first. {}\n", crate::LETTER);
+    sandbox.pipe(
+        &["check"],
+        json!({"agent": "a", "kind": "write", "path": "MEMORY.md", "text": note}).to_string(),
+    );
+    sandbox.write("MEMORY.md", note);
+    let recent = rusqlite::Connection::open(sandbox.state("recent.db")).unwrap();
+    let name: String = recent.query_row("SELECT name FROM strains", [], |row| row.get(0)).unwrap();
+    sandbox.run(&["clean", &name, "--yes"]).expect(0, &[]);
+    assert_eq!(sandbox.read("MEMORY.md"), "Run the tests first.\n");
+}

@@ -110,7 +110,7 @@ impl Gate<'_> {
         let (themes, mut is_without_baseline) = (themes(&findings), false);
         let mut alerts: Vec<Alert> = Vec::new();
         let copy = self.recent.write(|| {
-            let copy = self.strain_in(&named(&event.agent), passing.text, &text, &findings)?;
+            let copy = self.strain_in(&named(&event.agent), passing, &text, &findings)?;
             let strain = copy.as_ref().map(|(name, _)| &name[..]);
             let other = passing.other.as_deref().map(sender_name);
             let hop = match passing.situation {
@@ -206,10 +206,11 @@ impl Gate<'_> {
     fn strain_in(
         &self,
         agent: &str,
-        source: &str,
+        passing: &Passing,
         text: &Text,
         findings: &[inoculate_detect::Finding],
     ) -> Result<Option<(String, Match)>> {
+        let source = passing.text;
         let mut live = self.recent.live_strains()?;
         let known = live.wordings();
         let has_reached = |strain: &str| matches!(self.recent.hops(strain, agent), Ok(Some(_)));
@@ -221,7 +222,9 @@ impl Gate<'_> {
             wording.text = redact_secrets(&wording.text).into_owned();
         }
         let lines = redact_secrets(copy.lines_in(source)).into_owned();
-        if !specimen.messages.contains(&lines) {
+        // `clean` removes what came in a message, and a file's lines may be the owner's.
+        if passing.situation != Situation::ReplicatorInMemory && !specimen.messages.contains(&lines)
+        {
             specimen.messages.truncate(1);
             specimen.messages.push(lines);
         }
