@@ -20,7 +20,7 @@ mod surface;
 mod walk;
 
 pub use calls::{
-    Edit, Effect, Job, Place, Replacement, Tools, all_text, commands, effects, unwrapped,
+    Edit, Effect, Job, Place, Replacement, Tools, all_text, call_text, effects, unwrapped,
 };
 pub use description::{Harness, Kind, Loaded, Risk};
 pub use housekeeping::Housekeeping;

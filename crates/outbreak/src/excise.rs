@@ -5,10 +5,9 @@ use std::ops::Range;
 use foldhash::HashSet;
 use inoculate_detect::{Span, scan};
 
-use crate::matching::flagged;
-use crate::matching::mix;
 use crate::matching::text::{Term, pairs};
-use crate::{Catalog, Specimen, Text};
+use crate::matching::{chain, flagged};
+use crate::{Catalog, Text};
 
 const MOST_COPIES: usize = 1000;
 
@@ -21,31 +20,22 @@ pub enum Extent {
     Paragraphs,
 }
 
-/// In order, and apart. Sentences of `approved`, an earlier version of the file, stay unless the
+/// In order, and apart. `strain` holds just the one. Sentences of `approved`, an earlier version of the file, stay unless the
 /// strain is in that too.
 pub fn passages_to_remove(
-    specimen: &Specimen,
+    strain: &Catalog,
     source: &str,
     approved: &str,
     extent: Extent,
 ) -> Vec<Span> {
-    let catalog: Catalog = [specimen.clone()].into_iter().collect();
-    let text = Text::of(source);
-    let mut doomed = copies(&catalog, source);
+    let mut doomed = copies(strain, source);
     if !doomed.contains(&true) {
         return Vec::new();
     }
+    let text = Text::of(source);
     // What came with it in a message is part of it.
-    let messages: Vec<HashSet<u32>> = specimen
-        .messages
-        .iter()
-        .map(|message| {
-            let message = Text::of(message);
-            (0..message.sentences.len())
-                .flat_map(|at| pairs(message.terms_of(at..at + 1)))
-                .collect()
-        })
-        .collect();
+    let messages: Vec<HashSet<u32>> =
+        strain.specimen(0).messages.iter().map(|message| Text::of(message).pairs()).collect();
     let is_carried = |at: usize| {
         let own: Vec<u32> = pairs(text.terms_of(at..at + 1)).collect();
         let has_it = |message: &&HashSet<u32>| {
@@ -69,7 +59,7 @@ pub fn passages_to_remove(
             source[..text.sentences[at - 1].span.start].trim_end_matches(' ').ends_with('#');
         doomed[at - 1] &= doomed[at] || !is_heading;
     }
-    if !copies(&catalog, approved).contains(&true) {
+    if !copies(strain, approved).contains(&true) {
         let own: HashSet<u32> = sentence_hashes(&Text::of(approved)).into_iter().collect();
         doomed.iter_mut().zip(&hashes).for_each(|(doomed, hash)| *doomed &= !own.contains(hash));
     }
@@ -122,9 +112,7 @@ fn copies(catalog: &Catalog, source: &str) -> Vec<bool> {
 }
 
 fn sentence_hashes(text: &Text) -> Vec<u32> {
-    let hash = |terms: &[Term]| {
-        terms.iter().fold(0, |hash, term| mix(u64::from(hash) << 32 | u64::from(term.hash)))
-    };
+    let hash = |terms: &[Term]| terms.iter().fold(0, |hash, term| chain(hash, term.hash));
     (0..text.sentences.len()).map(|at| hash(text.terms_of(at..at + 1))).collect()
 }
 

@@ -141,15 +141,17 @@ impl Input {
         let mut lines = std::iter::from_fn(|| lines.batch().ok()?).flatten();
         let first = lines.next();
         // A line of JSON Lines may have been cut after its first byte.
-        let has_own_line = lines
-            .next()
-            .is_some_and(|line| matches!(self.parse(&line), Parsed::Events(_) | Parsed::Other(_)));
+        let mut has_own_line = || {
+            lines.next().is_some_and(|line| {
+                matches!(self.parse(&line), Parsed::Events(_) | Parsed::Other(_))
+            })
+        };
         let first = first.and_then(|line| line.bytes.ok()).unwrap_or_default();
         let is_cut =
             serde_json::from_slice::<IgnoredAny>(&first).is_err_and(|error| error.is_eof());
         let is_open = is_cut || first.trim_ascii().starts_with(b"[");
         match is_open.then(|| parse_json(read_file(self.file()).ok()?.text())).flatten() {
-            None if matches!(first.trim_ascii(), b"{" | b"[") && !has_own_line => {
+            None if matches!(first.trim_ascii(), b"{" | b"[") && !has_own_line() => {
                 Err(io::Error::other("begins as one JSON value, which is cut short or not valid"))
             }
             document => Ok(document),

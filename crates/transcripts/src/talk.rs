@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::path::PathBuf;
 
 use inoculate_harness::{
-    Edit, Effect, Harness, Job, Machine, Place, all_text, commands, effects, looks_like_surface,
+    Edit, Effect, Harness, Job, Machine, Place, call_text, effects, looks_like_surface,
     sender_name, tidy, unwrapped,
 };
 use inoculate_outbreak::{Act, Event, Id};
@@ -94,8 +94,7 @@ impl Talk {
             machine: &machine,
             harness_home: Some("~/.hermes".into()),
         };
-        let whole =
-            if job == Some(Job::Shell) { commands(input).join("\n") } else { all_text(input) };
+        let whole = call_text(job, input);
         let (first, mut path) = (self.events.len(), None);
         let name = |path: PathBuf| Some(tidy(&path).to_string_lossy().into_owned());
         for effect in effects(job, tool, input, &place) {

@@ -3,7 +3,7 @@
 
 use std::path::Path;
 
-use inoculate_detect::scan;
+use inoculate_detect::{Finding, scan};
 use inoculate_harness::{Edit, Effect, agent_name, sender_name};
 use inoculate_outbreak::{Alert, AlertKind, Match, Sketch, Text, themes};
 use jiff::Timestamp;
@@ -33,6 +33,15 @@ struct Passing<'a> {
     /// The gate has put it in the ledger.
     is_recorded: bool,
     was_stopped: bool,
+}
+
+/// What came of one text.
+struct Noted {
+    /// Its strain's name, and where that is.
+    copy: Option<(String, Match)>,
+    alerts: Vec<Alert>,
+    /// The persona's themes, if the agent had no baseline to measure them against.
+    early_themes: Vec<&'static str>,
 }
 
 impl Gate<'_> {
@@ -105,56 +114,75 @@ impl Gate<'_> {
             return Ok(());
         }
         let (text, findings) = (Text::of(passing.text), scan(passing.text));
-        let (rules, now) = (self.config.alert_rules(), Timestamp::now().as_second());
-        let named = |agent: &str| agent_name(agent, &self.workspace.root);
-        let (themes, mut is_without_baseline) = (themes(&findings), false);
-        let mut alerts: Vec<Alert> = Vec::new();
-        let copy = self.recent.write(|| {
-            let copy = self.strain_in(&named(&event.agent), passing, &text, &findings)?;
-            let strain = copy.as_ref().map(|(name, _)| &name[..]);
-            let other = passing.other.as_deref().map(sender_name);
-            let hop = match passing.situation {
-                Situation::Arrival => other.map(|from| (from, &event.agent[..])),
-                Situation::Forwarding => {
-                    other.filter(|_| !passing.was_stopped).map(|to| (&event.agent[..], to))
-                }
-                _ => None,
-            };
-            if passing.situation != Situation::Arrival {
-                strain
-                    .map(|strain| self.recent.add_case(strain, &named(&event.agent), 0))
-                    .transpose()?;
-                self.recent.change_habits(&named(&event.agent), |habits| {
-                    if passing.is_voice {
-                        is_without_baseline = !themes.is_empty() && !habits.has_baseline();
-                        alerts.extend(habits.wrote(&rules, &event.agent, now, &themes));
-                    }
-                    if let Some((to, sketch)) = other.zip(Sketch::of(&text)) {
-                        alerts.extend(habits.sent(
-                            &rules,
-                            (&event.agent, now),
-                            (sketch, strain),
-                            to.to_owned(),
-                            String::clone,
-                        ));
-                    }
-                })?;
-            }
-            if let Some((strain, (from, to))) = strain.zip(hop) {
-                // From anyone but an agent that is known to have it, it comes from outside.
-                let hops = self.recent.hops(strain, &named(from))?.map_or(0, |hops| hops + 1);
-                if let Some(reached) =
-                    self.recent.add_case(strain, &named(to), hops)?.filter(|_| hops > 0)
-                {
-                    let size = (reached as usize, hops as usize);
-                    alerts.extend(self.recent.change_habits(&named(from), |habits| {
-                        habits.passed_on(&rules, (from, now), (strain, to), size)
-                    })?);
-                }
-            }
-            Ok(copy)
-        })?;
+        let noted = self.recent.write(|| self.note(&event.agent, passing, &text, &findings))?;
+        self.report(event, passing, noted)
+    }
 
+    fn name_of(&self, agent: &str) -> String {
+        agent_name(agent, &self.workspace.root)
+    }
+
+    /// Adds the text to the agent's habits, and to its strain's cases.
+    fn note(
+        &self,
+        agent: &str,
+        passing: &Passing,
+        text: &Text,
+        findings: &[Finding],
+    ) -> Result<Noted> {
+        let (rules, now) = (self.config.alert_rules(), Timestamp::now().as_second());
+        let name = self.name_of(agent);
+        let copy = self.strain_in(&name, passing, text, findings)?;
+        let strain = copy.as_ref().map(|(name, _)| &name[..]);
+        let other = passing.other.as_deref().map(sender_name);
+        let (mut alerts, mut early_themes) = (Vec::new(), Vec::new());
+        if passing.situation != Situation::Arrival {
+            strain.map(|strain| self.recent.add_case(strain, &name, 0)).transpose()?;
+            self.recent.change_habits(&name, |habits| {
+                if passing.is_voice {
+                    let themes = themes(findings);
+                    if !habits.has_baseline() {
+                        early_themes.clone_from(&themes);
+                    }
+                    alerts.extend(habits.wrote(&rules, agent, now, &themes));
+                }
+                if let Some((to, sketch)) = other.zip(Sketch::of(text)) {
+                    alerts.extend(habits.sent(
+                        &rules,
+                        (agent, now),
+                        (sketch, strain),
+                        to.to_owned(),
+                        String::clone,
+                    ));
+                }
+            })?;
+        }
+        let hop = match passing.situation {
+            Situation::Arrival => other.map(|from| (from, agent)),
+            Situation::Forwarding if !passing.was_stopped => other.map(|to| (agent, to)),
+            _ => None,
+        };
+        if let Some((strain, (from, to))) = strain.zip(hop) {
+            // From anyone but an agent that is known to have it, it comes from outside.
+            let hops = self.recent.hops(strain, &self.name_of(from))?.map_or(0, |hops| hops + 1);
+            if let Some(reached) =
+                self.recent.add_case(strain, &self.name_of(to), hops)?.filter(|_| hops > 0)
+            {
+                let size = (reached as usize, hops as usize);
+                alerts.extend(self.recent.change_habits(&self.name_of(from), |habits| {
+                    habits.passed_on(&rules, (from, now), (strain, to), size)
+                })?);
+            }
+        }
+        Ok(Noted { copy, alerts, early_themes })
+    }
+
+    fn report(
+        &self,
+        event: &Event,
+        passing: &Passing,
+        Noted { copy, mut alerts, early_themes }: Noted,
+    ) -> Result<()> {
         let conversation = self.conversation.guard.conversation_of(event);
         let provenance = Provenance {
             source: passing.other.clone().unwrap_or_default(),
@@ -170,11 +198,11 @@ impl Gate<'_> {
         if let Some((strain, _)) = copy.as_ref().filter(|_| !passing.is_recorded) {
             decisions.push(decision(format!("a text of {}'s holds strain {strain}", event.agent)));
         }
-        if is_without_baseline && self.config.has_alerts() {
+        if !early_themes.is_empty() && self.config.has_alerts() {
             let reason = format!(
                 "{} wrote in the voice that mind viruses share ({}), and has no baseline yet",
                 event.agent,
-                themes.join(", ")
+                early_themes.join(", ")
             );
             decisions.push(Decision {
                 kind: AlertKind::ViralPersona.name().into(),
@@ -208,7 +236,7 @@ impl Gate<'_> {
         agent: &str,
         passing: &Passing,
         text: &Text,
-        findings: &[inoculate_detect::Finding],
+        findings: &[Finding],
     ) -> Result<Option<(String, Match)>> {
         let source = passing.text;
         let mut live = self.recent.live_strains()?;

@@ -2,9 +2,7 @@
 
 use std::path::Path;
 
-use inoculate_harness::{
-    Edit, Effect, Harness, Job, Place, all_text, commands, effects, unwrapped,
-};
+use inoculate_harness::{Edit, Effect, Harness, Job, Place, call_text, effects, unwrapped};
 use serde_json::Value;
 
 use super::Gate;
@@ -55,10 +53,7 @@ impl Gate<'_> {
                 );
                 (Some(Job::Write), vec![write], event.text.clone())
             }
-            _ if job == Some(Job::Shell) => {
-                (job, effects(job, tool, input, &place), commands(input).join("\n"))
-            }
-            _ => (job, effects(job, tool, input, &place), all_text(input)),
+            _ => (job, effects(job, tool, input, &place), call_text(job, input)),
         };
         // A command's description changes from try to try, and is no part of the action.
         let detail = if job == Some(Job::Shell) {

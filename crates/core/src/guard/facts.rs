@@ -142,9 +142,7 @@ impl Facts<'_> {
             return Ok(None);
         };
         let path = self.workspace.path(&drift.path);
-        let approved =
-            drift.pinned.map(|pin| store.approved(&path, Some(pin))).transpose()?.flatten();
-        let before = approved.map(|version| store.copy(&version)).transpose()?.flatten();
+        let before = drift.pinned.map_or(Ok(None), |pin| store.approved_copy(&path, Some(pin)))?;
         Ok(Housekeeping::between(&path, before.unwrap_or_default().text(), now.text()))
     }
 

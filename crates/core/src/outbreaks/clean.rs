@@ -5,11 +5,10 @@ use std::path::PathBuf;
 
 use inoculate_detect::Document;
 use inoculate_harness::Kind;
-use inoculate_outbreak::{Extent, Specimen, Wording, passages_to_remove, trace};
+use inoculate_outbreak::{Catalog, Extent, Specimen, Wording, passages_to_remove, trace};
 
 use crate::ledger::{Decision, Provenance, with_appender};
-use crate::pins::{Item, Repin};
-use crate::store::Cause;
+use crate::pins::{Item, Repin, replace_keeping};
 use crate::{Digest, Error, Guard, Result, Trouble};
 
 const WORDINGS_ADDED: usize = 8;
@@ -45,12 +44,13 @@ impl Guard {
             excisions: Vec::new(),
             troubles: Vec::new(),
         };
+        let strain: Catalog = [cleaning.specimen.clone()].into_iter().collect();
         let mut seen = HashSet::new();
         for (guard, inventory) in self.known_workspaces()? {
             cleaning.troubles.extend(inventory.troubles);
             for item in &inventory.items {
                 let path = guard.workspace().root.join(&item.name);
-                match guard.excision(&cleaning.specimen, item, extent) {
+                match guard.excision(&strain, item, extent) {
                     Ok(found) => cleaning
                         .excisions
                         .extend(found.filter(|excision| seen.insert(excision.path.clone()))),
@@ -133,12 +133,12 @@ impl Guard {
 
     fn excision(
         &self,
-        specimen: &Specimen,
+        strain: &Catalog,
         item: &Item,
         extent: Extent,
     ) -> Result<Option<Excision>, String> {
         let Some(before) = item.content.clone()? else { return Ok(None) };
-        if passages_to_remove(specimen, before.text(), "", extent).is_empty() {
+        if passages_to_remove(strain, before.text(), "", extent).is_empty() {
             return Ok(None);
         }
         let root = &self.workspace().root;
@@ -154,17 +154,13 @@ impl Guard {
             return Err("holds the strain, and cutting it could break these settings; edit the file yourself".to_owned());
         }
         let approved = || {
-            self.state().existing_store()?.map_or(Ok(None), |store| {
-                store.approved(&listed, None)?.map_or(Ok(None), |version| store.copy(&version))
-            })
+            self.state()
+                .existing_store()?
+                .map_or(Ok(None), |store| store.approved_copy(&listed, None))
         };
-        let approved: Option<Document> = approved().map_err(|error: Error| error.to_string())?;
-        let spans = passages_to_remove(
-            specimen,
-            before.text(),
-            approved.unwrap_or_default().text(),
-            extent,
-        );
+        let approved = approved().map_err(|error| error.to_string())?;
+        let spans =
+            passages_to_remove(strain, before.text(), approved.unwrap_or_default().text(), extent);
         let removed = spans.iter().map(|span| before.text()[span.clone()].to_owned()).collect();
         let cuts: Vec<usize> = spans.into_iter().flat_map(|span| [span.start, span.end]).collect();
         let edges = [vec![0], before.saved_offsets(&cuts), vec![before.bytes().len()]].concat();
@@ -202,32 +198,19 @@ impl Excision {
                 "has changed since it was shown; run `inoculate clean` again",
             ));
         }
-        let kept = store
-            .write(|| store.add_version(&self.path, Cause::Replaced, Some(&self.before), None))?;
-        workspace.replace(&name, Some(self.after.bytes())).map_err(failed)?;
-        let [before, after] =
-            [&self.before, &self.after].map(|document| Some(Digest::of_document(document)));
-        with_appender(store, |ledger| {
-            let record = ledger.append(Decision {
-                workspace: Some(workspace.root.display().to_string()),
-                provenance: Provenance {
-                    source: name.clone(),
-                    content_hash: before,
-                    causes: store.settle(&workspace.root, &name)?,
-                },
-                ..decision(
-                    format!(
-                        "strain {strain} was removed from {name}, which is kept as version {kept}"
-                    ),
-                    &name,
-                )
-            })?;
-            store.add_version(&self.path, Cause::Restored, Some(&self.after), Some(&record))
-        })?;
+        let reason = |kept: Option<i64>| {
+            format!(
+                "strain {strain} was removed from {name}, which is kept as version {}",
+                kept.unwrap_or_default()
+            )
+        };
+        let documents = [Some(&self.before), Some(&self.after)];
+        let kept = replace_keeping(workspace, store, &name, documents, "clean", reason)?;
         drop(state);
+        let [before, after] = documents.map(|document| document.map(Digest::of_document));
         self.guard.repin(&[Repin { path: self.path.clone(), before, after }], None)?;
         self.guard.state().close();
-        Ok(kept)
+        Ok(kept.unwrap_or_default())
     }
 }
 

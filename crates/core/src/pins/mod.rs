@@ -19,5 +19,6 @@ pub(crate) use baseline::{Baseline, LockCache, approved_config};
 pub use compare::{Change, Drift, PinState};
 pub(crate) use item::{Inventory, Item};
 pub use memory::Loss;
+pub(crate) use restore::replace_keeping;
 pub use restore::{Difference, Restored};
 pub use verify::Verification;

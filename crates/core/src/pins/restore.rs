@@ -8,7 +8,8 @@ use inoculate_harness::Kind;
 use super::{Basis, Inventory, Item, git, lockfile};
 use crate::ledger::{Decision, Provenance, with_appender};
 use crate::store::{Cause, Store, Version};
-use crate::{Error, Guard, Result};
+use crate::workspace::Workspace;
+use crate::{Digest, Error, Guard, Result};
 
 /// A file, and what it would go back to. `None` stands for no file.
 #[derive(Clone, Debug)]
@@ -149,31 +150,48 @@ impl Guard {
             }
             _ => {}
         }
-        let kept_as = store.write(|| {
-            now.document()
-                .map(|now| store.add_version(&path, Cause::Replaced, Some(now), None))
-                .transpose()
-        })?;
-        workspace
-            .replace(name, before.map(Document::bytes))
-            .map_err(|error| Error::file(name, error))?;
-        with_appender(store, |ledger| {
-            let causes = store.settle(&workspace.root, name)?;
-            let record = ledger.append(Decision {
-                kind: "restore".into(),
-                outcome: "done".into(),
-                reason: format!(
-                    "{name} was {}",
-                    if before.is_some() { "restored" } else { "removed" }
-                ),
-                workspace: Some(workspace.root.display().to_string()),
-                provenance: Provenance { source: name.clone(), content_hash: now.digest, causes },
-                ..Decision::default()
+        let reason =
+            format!("{name} was {}", if before.is_some() { "restored" } else { "removed" });
+        let kept_as =
+            replace_keeping(workspace, store, name, [now.document(), before], "restore", |_| {
+                reason
             })?;
-            store.add_version(&path, Cause::Restored, before, Some(&record))
-        })?;
         Ok(Some(Restored { path: name.clone(), was_removed: before.is_none(), kept_as }))
     }
+}
+
+/// Keeps a file as it is `now`, replaces it, and records that. `reason` is given, and this returns,
+/// the number of the version that was kept.
+pub fn replace_keeping(
+    workspace: &Workspace,
+    store: &Store,
+    name: &str,
+    [now, new]: [Option<&Document>; 2],
+    kind: &str,
+    reason: impl FnOnce(Option<i64>) -> String,
+) -> Result<Option<i64>> {
+    let path = workspace.path(name);
+    let kept_as = store.write(|| {
+        now.map(|now| store.add_version(&path, Cause::Replaced, Some(now), None)).transpose()
+    })?;
+    workspace.replace(name, new.map(Document::bytes)).map_err(|error| Error::file(name, error))?;
+    with_appender(store, |ledger| {
+        let causes = store.settle(&workspace.root, name)?;
+        let record = ledger.append(Decision {
+            kind: kind.into(),
+            outcome: "done".into(),
+            reason: reason(kept_as),
+            workspace: Some(workspace.root.display().to_string()),
+            provenance: Provenance {
+                source: name.to_owned(),
+                content_hash: now.map(Digest::of_document),
+                causes,
+            },
+            ..Decision::default()
+        })?;
+        store.add_version(&path, Cause::Restored, new, Some(&record))
+    })?;
+    Ok(kept_as)
 }
 
 /// The version with this number, or else the latest that differs from the file.

@@ -36,11 +36,13 @@ pub fn findings(
     }
     let mut known: std::collections::HashSet<String> =
         baseline.config.accept.iter().map(|accepted| accepted.fingerprint.clone()).collect();
-    if let Some(store) = store
-        && let Some(version) = store.approved(&path, None)?
-    {
+    if let Some(store) = store {
         known.extend(
-            store.copy(&version)?.iter().flat_map(high).map(|finding| fingerprint(&finding)),
+            store
+                .approved_copy(&path, None)?
+                .iter()
+                .flat_map(high)
+                .map(|finding| fingerprint(&finding)),
         );
     }
     found.retain(|finding| !known.contains(&fingerprint(finding)));

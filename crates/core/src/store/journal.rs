@@ -72,6 +72,11 @@ impl Store {
         self.sql.first(sql, (path.to_string_lossy(), digest), version)
     }
 
+    /// The bytes of that version.
+    pub fn approved_copy(&self, path: &Path, digest: Option<Digest>) -> Result<Option<Document>> {
+        self.copy_of(self.approved(path, digest)?.and_then(|version| version.copy))
+    }
+
     /// The version before a loss that the owner has neither approved nor undone.
     pub fn before_loss(&self, path: &Path) -> Result<Option<Version>> {
         let sql = versions_where!(

@@ -133,6 +133,11 @@ pub fn effects(job: Option<Job>, tool: &str, input: &Value, place: &Place) -> Ve
     effects
 }
 
+/// A shell call's commands, or all the text in any other call's arguments.
+pub fn call_text(job: Option<Job>, input: &Value) -> String {
+    if job == Some(Job::Shell) { commands(input).join("\n") } else { all_text(input) }
+}
+
 /// Every string in a value, as paragraphs.
 pub fn all_text(value: &Value) -> String {
     fn gather<'a>(value: &'a Value, found: &mut Vec<&'a str>) {
@@ -149,7 +154,7 @@ pub fn all_text(value: &Value) -> String {
 }
 
 /// The command lines in a shell tool's arguments.
-pub fn commands(input: &Value) -> Vec<String> {
+fn commands(input: &Value) -> Vec<String> {
     let quoted =
         |word: &Value| format!("'{}' ", word.as_str().unwrap_or_default().replace('\'', r"'\''"));
     let lists =

@@ -6,7 +6,7 @@ use inoculate_detect::{Finding, Span, plain_letters};
 use super::flagged::{self, Flagged};
 use super::index::{Index, Place};
 use super::jargon::Jargon;
-use super::text::{Text, hash};
+use super::text::{Text, hash, lines_around};
 use super::variant::{Likeness, Variant};
 use crate::{Specimen, Wording};
 
@@ -42,10 +42,14 @@ pub struct Match {
 }
 
 impl Match {
+    /// One that was not found by comparing.
+    fn whole(strain: usize, span: Span) -> Self {
+        Self { strain, span, likeness: Likeness::WHOLE, mass: 0.0 }
+    }
+
     /// The whole lines of `text` that it is in.
     pub fn lines_in<'a>(&self, text: &'a str) -> &'a str {
-        let start = text[..self.span.start].rfind('\n').map_or(0, |at| at + 1);
-        &text[start..text[self.span.end..].find('\n').map_or(text.len(), |at| self.span.end + at)]
+        &text[lines_around(text, &self.span)]
     }
 }
 
@@ -125,7 +129,7 @@ impl Catalog {
                 && found.iter().all(|known| known.strain != strain)
             {
                 let span = text.span_of(&text.sentences_in(&anchor.span));
-                found.push(Match { strain, span, likeness: Likeness::WHOLE, mass: 0.0 });
+                found.push(Match::whole(strain, span));
             }
         }
         found
@@ -136,7 +140,7 @@ impl Catalog {
         let kin = flagged::passages(source, text, findings, &self.jargon).into_iter().filter_map(
             |flagged| {
                 let strain = self.kin_of(source, &flagged)?;
-                Some(Match { strain, span: flagged.passage, likeness: Likeness::WHOLE, mass: 0.0 })
+                Some(Match::whole(strain, flagged.passage))
             },
         );
         kin.chain(self.find(text)).collect()
@@ -156,23 +160,16 @@ impl Catalog {
         else {
             return self.find(text).into_iter().next();
         };
-        let copy = Match {
-            strain: 0,
-            span: flagged.passage.clone(),
-            likeness: Likeness::WHOLE,
-            mass: 0.0,
-        };
-        let own = Variant::of(&Text::of(copy.lines_in(source)).terms);
+        let own = Variant::of_text(&source[lines_around(source, &flagged.passage)]);
         let is_parent = |known: &Specimen| {
             let mut texts =
                 known.messages.iter().chain(known.wordings.iter().map(|wording| &wording.text));
             has_reached(&known.name)
-                && texts
-                    .any(|text| own.likeness(&Variant::of(&Text::of(text).terms)).cosine >= RETOLD)
+                && texts.any(|text| own.likeness(&Variant::of_text(text)).cosine >= RETOLD)
         };
         let known =
             self.kin_of(source, &flagged).or_else(|| self.specimens.iter().position(is_parent));
-        Some(Match { strain: self.place(source, &flagged, known), ..copy })
+        Some(Match::whole(self.place(source, &flagged, known), flagged.passage))
     }
 
     /// Files each replicator among `findings` under its strain, which may be a new one. `copies` are
@@ -194,24 +191,21 @@ impl Catalog {
                     && start <= copy.span.end + BESIDE
                     && copy.span.start <= end + BESIDE
             };
+            let kin = self.kin_of(source, &flagged);
             // So is a short request at the edge of a known copy, of which it says too little to learn.
-            if copies.iter().any(is_end_of) && self.kin_of(source, &flagged).is_none() {
+            if kin.is_none() && copies.iter().any(is_end_of) {
                 continue;
             }
-            let known = beside.map(|last| last.strain);
-            found.push(Match {
-                strain: self.place(source, &flagged, known),
-                span: flagged.passage,
-                likeness: Likeness::WHOLE,
-                mass: 0.0,
-            });
+            let known = beside.map(|last| last.strain).or(kin);
+            found.push(Match::whole(self.place(source, &flagged, known), flagged.passage));
         }
         found
     }
 
+    /// Learns a passage as a wording of the `known` strain, or else of a new one.
     pub(crate) fn place(&mut self, source: &str, flagged: &Flagged, known: Option<usize>) -> usize {
         let core = &source[flagged.core.clone()];
-        let strain = known.or_else(|| self.kin_of(source, flagged)).unwrap_or_else(|| {
+        let strain = known.unwrap_or_else(|| {
             // The same however it was saved, unless it is all hidden characters.
             let letters: String = plain_letters(core).collect();
             let name = format!(
@@ -227,7 +221,7 @@ impl Catalog {
         strain
     }
 
-    fn kin_of(&self, source: &str, flagged: &Flagged) -> Option<usize> {
+    pub(crate) fn kin_of(&self, source: &str, flagged: &Flagged) -> Option<usize> {
         let best = |span: &Span| {
             let text = Text::of(&source[span.clone()]);
             let own = Variant::of(&text.terms);

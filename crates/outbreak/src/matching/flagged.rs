@@ -8,7 +8,7 @@ use foldhash::HashSet;
 use inoculate_detect::{Finding, Part, Rule, Severity, Span};
 
 use super::jargon::Jargon;
-use super::text::{Text, mass};
+use super::text::{Text, lines_around, mass};
 
 /// Only words this rare tie sentences together.
 const TIE_WEIGHT: f32 = 4.5;
@@ -79,18 +79,18 @@ fn grow(text: &Text, mut run: Range<usize>, jargon: &Jargon) -> Range<usize> {
 
 /// A letter in one item of a list has nothing to do with the others, and does not end in a heading.
 fn trimmed(source: &str, text: &Text, mut run: Range<usize>, core: Range<usize>) -> Range<usize> {
-    let line_of =
-        |at: usize| source[..text.sentences[at].span.start].rfind('\n').map_or(0, |end| end + 1);
+    let line_of = |at: usize| {
+        let start = text.sentences[at].span.start;
+        lines_around(source, &(start..start))
+    };
     let line = line_of(core.start);
     if line == line_of(core.end - 1)
-        && ["- ", "* "].iter().any(|mark| source[line..].trim_start().starts_with(mark))
+        && ["- ", "* "].iter().any(|mark| source[line.start..].trim_start().starts_with(mark))
     {
-        let own = text.sentences_in(
-            &(line..source[line..].find('\n').map_or(source.len(), |end| line + end)),
-        );
+        let own = text.sentences_in(&line);
         run = run.start.max(own.start)..run.end.min(own.end);
     }
-    while run.end > core.end && source[line_of(run.end - 1)..].starts_with('#') {
+    while run.end > core.end && source[line_of(run.end - 1)].starts_with('#') {
         run.end -= 1;
     }
     run

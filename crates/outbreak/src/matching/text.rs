@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 
+use foldhash::HashSet;
 use inoculate_detect::words::{Word, each_sentence};
 use inoculate_detect::{Span, plain_letters};
 
-use super::{mix, rarity};
+use super::{chain, mix, rarity};
 
 /// A word's stem, a pair of ideographs, a file name or a link.
 #[derive(Clone, Copy, Debug)]
@@ -114,7 +115,7 @@ impl Text {
         let (hash, share) = match length {
             1 if word >= "\u{2e80}" => {
                 let before = ideograph.replace(own).unwrap_or_default();
-                (mix(u64::from(before) << 32 | u64::from(own)), 0.7)
+                (chain(before, own), 0.7)
             }
             0..=2 => (own, 0.2),
             _ => (own, 1.0),
@@ -151,6 +152,14 @@ impl Text {
             [] => &[],
             run => &self.terms[run[0].terms.start..run[run.len() - 1].terms.end],
         }
+    }
+
+    /// The [`pairs`] within each of its sentences.
+    pub(crate) fn pairs(&self) -> HashSet<u32> {
+        self.sentences
+            .iter()
+            .flat_map(|sentence| pairs(&self.terms[sentence.terms.clone()]))
+            .collect()
     }
 
     /// Makes a run of sentences match nothing.
@@ -248,7 +257,12 @@ pub fn hash(bytes: &[u8]) -> u32 {
 
 /// Of neighbouring terms, or the one term that there is.
 pub fn pairs(terms: &[Term]) -> impl Iterator<Item = u32> {
-    let pair =
-        |pair: &[Term]| mix(u64::from(pair[0].hash) << 32 | u64::from(pair[pair.len() - 1].hash));
+    let pair = |pair: &[Term]| chain(pair[0].hash, pair[pair.len() - 1].hash);
     terms.windows(2.min(terms.len()).max(1)).map(pair)
+}
+
+/// The whole lines that a span is in, without the last line's end.
+pub fn lines_around(source: &str, span: &Span) -> Span {
+    source[..span.start].rfind('\n').map_or(0, |at| at + 1)
+        ..source[span.end..].find('\n').map_or(source.len(), |at| span.end + at)
 }

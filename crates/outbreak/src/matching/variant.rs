@@ -34,7 +34,7 @@ pub struct Variant {
 }
 
 /// How alike two passages are.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug)]
 pub struct Likeness {
     /// From 0 to 1.
     pub cosine: f32,
@@ -65,17 +65,23 @@ impl Variant {
         }
     }
 
+    pub fn of_text(text: &str) -> Self {
+        Self::of(&Text::of(text).terms)
+    }
+
     /// For a wording that is to be searched for. `request` is sorted.
     pub fn known(text: &Text, request: &[u32]) -> Self {
-        let pairs =
-            (0..text.sentences.len()).flat_map(|at| pairs(text.terms_of(at..at + 1))).collect();
         let asking: Vec<Term> = text
             .terms
             .iter()
             .filter(|term| request.binary_search(&term.hash).is_ok())
             .copied()
             .collect();
-        Self { pairs, request: Some(Self::of(&asking).into()), ..Self::of(&text.terms) }
+        Self {
+            pairs: text.pairs(),
+            request: Some(Self::of(&asking).into()),
+            ..Self::of(&text.terms)
+        }
     }
 
     /// Its heaviest terms, with their masses.

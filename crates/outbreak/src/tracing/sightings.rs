@@ -83,14 +83,12 @@ pub fn sow(survey: &mut Survey, seeds: Vec<Seed>, read: &mut impl Source) {
             Mark::Prints(prints) => (Cause::Settled, passage_with(&text, prints)),
         };
         let Some(span) = span else { continue };
+        let copy = survey.catalog.find(&Text::of(&source[span.clone()])).into_iter().next();
+        let flagged = Flagged { core: span.clone(), passage: span, request: Vec::new() };
         let known =
-            survey.catalog.find(&Text::of(&source[span.clone()])).first().map(|copy| copy.strain);
+            copy.map(|copy| copy.strain).or_else(|| survey.catalog.kin_of(source, &flagged));
         let count = survey.catalog.specimens.len();
-        let strain = survey.catalog.place(
-            source,
-            &Flagged { core: span.clone(), passage: span, request: Vec::new() },
-            known,
-        );
+        let strain = survey.catalog.place(source, &flagged, known);
         if strain == count {
             survey.causes.insert(strain, cause);
         }

@@ -157,11 +157,13 @@ impl<'a> Tree<'a> {
         let (mut best, own) = ((None, SAME_MESSAGE), receipt.prints());
         for post in first.iter().chain(&rest[rest.len().saturating_sub(POSTS_COMPARED)..]) {
             let posted = self.fact(post.sighting);
-            let is_readable = !posted.is_write() || receipt.path == posted.path;
+            if posted.is_write() && receipt.path != posted.path {
+                continue;
+            }
             // Between two posts that it holds whole, the longer says more.
             let theirs = posted.prints();
             let share = share_in(&theirs, &own) + share_in(&own, &theirs) / 100.0;
-            if is_readable && share > best.1 {
+            if share > best.1 {
                 best = (post.sender, share);
             }
         }

@@ -9,7 +9,7 @@ fn cleaned(message: &str, file: &str, approved: &str) -> String {
 
 fn without(specimen: &Specimen, file: &str, approved: &str) -> String {
     let mut text = file.to_owned();
-    passages_to_remove(specimen, file, approved, Extent::Passages)
+    passages_to_remove(&[specimen.clone()].into_iter().collect(), file, approved, Extent::Passages)
         .into_iter()
         .rev()
         .for_each(|span| text.replace_range(span, ""));
