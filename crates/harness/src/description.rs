@@ -125,6 +125,9 @@ pub struct Harness {
     pub(crate) checks: Vec<Check>,
     /// Folders, absolute or under `{home}`, through which its client finds a server that is already running.
     pub(crate) servers: Vec<String>,
+    /// If any are given, its program hands the tools to a server unless it has one of these runs
+    /// of arguments. Only an option may follow, or what a last `*` stands for.
+    pub runs_tools_with: Vec<String>,
     /// Settings that it changes by itself, and that give nothing away.
     pub(crate) bookkeeping: Vec<String>,
     /// Settings in which it keeps its user's answers to its questions.

@@ -20,7 +20,7 @@ use crate::status::{Outcome, Status, remark};
 /// Returns the command's own exit status.
 pub fn run(machine: &Machine, command: &[OsString]) -> Outcome {
     let guard = Guard::open_on(".", machine.clone())?;
-    let confinement = guard.confinement(command[0].as_ref())?;
+    let confinement = guard.confinement(command[0].as_ref(), &command[1..])?;
     let guard = guard.confined(confinement.clone());
     // From here on there is tidying up to do, however the run ends.
     let signals = signals::catch()?;

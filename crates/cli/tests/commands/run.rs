@@ -167,6 +167,32 @@ fn without_bubblewrap_nothing_runs() {
 }
 
 #[test]
+fn a_client_of_an_outside_server_is_refused() {
+    let sandbox = project();
+    let is_refused = |arguments: &str| {
+        let command = ["run", "--", "/nowhere/openclaw"].into_iter();
+        let command: Vec<&str> = command.chain(arguments.split_whitespace()).collect();
+        let output = sandbox.command(&command).output().unwrap();
+        output.status.code() == Some(2)
+            && String::from_utf8_lossy(&output.stderr).contains("-- openclaw gateway run`")
+    };
+    for client in ["", "tui", "agent --message hello", "gateway start", "gateway restart"] {
+        assert!(is_refused(client), "{client}");
+    }
+    for own in [
+        "gateway",
+        "gateway --port 1",
+        "--profile work gateway run",
+        "chat",
+        "tui --local",
+        "agent --local --message hello",
+        "agent exec hello",
+    ] {
+        assert!(!is_refused(own), "{own}");
+    }
+}
+
+#[test]
 fn signals_and_missing_commands_are_as_they_would_be_outside() {
     let sandbox = project();
     if confined(&sandbox, "").is_none() {

@@ -1,7 +1,7 @@
 //! What `inoculate run` must put out of an agent's reach, and the files that no mount can cover.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
 use inoculate_harness::{Agent, Harness, Kind, StandIn, Surface, is_present};
@@ -28,8 +28,15 @@ pub struct Confinement {
 }
 
 impl Guard {
-    /// For the agent that `program` starts. Fails unless the whole surface can be listed.
-    pub fn confinement(&self, program: &Path) -> Result<Confinement> {
+    /// For the agent that `program` starts. Fails unless the whole surface can be listed, and if
+    /// the tools would run in another process.
+    pub fn confinement(&self, program: &Path, arguments: &[OsString]) -> Result<Confinement> {
+        let is_started = |harness: &Harness| {
+            harness.name.split('-').next() == program.file_stem().and_then(OsStr::to_str)
+        };
+        for harness in Harness::built_in().iter().filter(|harness| is_started(harness)) {
+            require_own_tools(harness, arguments)?;
+        }
         let (workspace, mut state) = (self.workspace(), self.state());
         let folder = paths::real(&state.store()?.folder);
         let baseline = state.baseline()?;
@@ -71,14 +78,11 @@ impl Guard {
                 read_only.insert(path);
             }
         }
-        let is_started = |agent: &&Agent| {
-            agent.harness.name.split('-').next() == program.file_stem().and_then(OsStr::to_str)
-        };
-        let is_known = surface.agents.iter().any(|agent| is_started(&agent));
+        let is_known = surface.agents.iter().any(|agent| is_started(agent.harness));
         let agents = surface
             .agents
             .iter()
-            .filter(|agent| if is_known { is_started(agent) } else { agent.in_use });
+            .filter(|agent| if is_known { is_started(agent.harness) } else { agent.in_use });
         let mut empty: BTreeMap<PathBuf, StandIn> = BTreeMap::new();
         for (path, form) in agents.flat_map(|agent| agent.stand_ins(&workspace.machine)) {
             let known = empty.entry(paths::real(&path)).or_default();
@@ -159,4 +163,26 @@ impl Guard {
             Ok(taken)
         })
     }
+}
+
+/// Confining a mere client of a server would protect nothing.
+fn require_own_tools(harness: &Harness, arguments: &[OsString]) -> Result<()> {
+    let Some(usual) = harness.runs_tools_with.first() else { return Ok(()) };
+    let is_given = |form: &String| {
+        let words: Vec<&str> = form.trim_end_matches(" *").split(' ').collect();
+        arguments.windows(words.len()).enumerate().any(|(start, given)| {
+            let next = arguments.get(start + words.len());
+            given == words
+                && (form.ends_with('*')
+                    || next.is_none_or(|next| next.as_encoded_bytes().starts_with(b"-")))
+        })
+    };
+    if harness.runs_tools_with.iter().any(is_given) {
+        return Ok(());
+    }
+    let name = &harness.name;
+    Err(Error::Denied(format!(
+        "nothing was run, because this command leaves the tools to a server outside the sandbox; \
+         confine that with `inoculate run -- {name} {usual}`, and start its clients as usual"
+    )))
 }
