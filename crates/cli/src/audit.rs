@@ -25,7 +25,7 @@ pub fn run(out: &mut dyn Write, machine: &Machine, arguments: Audit) -> Outcome 
     };
     match arguments.format {
         AuditFormat::Text => terminal::audit(out, &audit, options)?,
-        AuditFormat::Json => json::audit(out, &audit)?,
+        AuditFormat::Json => json::write(out, &json::audit(&audit), true)?,
         AuditFormat::Sarif => sarif::write(out, &audit.root, &audit.findings, &audit.troubles)?,
     }
     out.flush()?;

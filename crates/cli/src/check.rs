@@ -49,7 +49,7 @@ fn answer(guard: &Guard, Line { number, bytes }: Line) -> Value {
     let id =
         bytes.as_deref().ok().and_then(|line| serde_json::from_slice::<Envelope>(line).ok()?.id);
     let verdict = bytes
-        .and_then(|line| parse(&line))
+        .and_then(|line| Event::parse(&line))
         .and_then(|event| guard.check(&event).map_err(|error| error.to_string()));
     let mut answer = match verdict {
         Ok(verdict) => json!(verdict),
@@ -59,16 +59,4 @@ fn answer(guard: &Guard, Line { number, bytes }: Line) -> Value {
     };
     answer["id"] = id.unwrap_or(number.into());
     answer
-}
-
-fn parse(line: &[u8]) -> Result<Event, String> {
-    // Serde would read an array as the fields in order.
-    if !line.trim_ascii_start().starts_with(b"{") {
-        return Err(
-            r#"each line must be one JSON object, like {"agent": "scout", "kind": "wake"}"#
-                .to_owned(),
-        );
-    }
-    serde_json::from_slice(line.trim_ascii_end())
-        .map_err(|error| error.to_string().replace(" at line 1 column ", " at column "))
 }

@@ -14,6 +14,7 @@ mod review;
 #[cfg(target_os = "linux")]
 mod run;
 mod scan;
+mod serve;
 mod setup;
 mod status;
 mod trace;
@@ -46,13 +47,21 @@ fn main() -> ExitCode {
 
 /// A subfolder of a pinned workspace would pass for one that was never pinned.
 fn refuse_subfolder(machine: &Machine, arguments: &Arguments) -> Result<(), Stop> {
-    use Command::{Check, Diff, Init, Pin, Prompt, Restore, Run, Verify};
+    use Command::{Check, Diff, Init, Pin, Prompt, Restore, Run, Serve, Verify};
     let lockfile = std::path::Path::new("inoculate.lock");
     if arguments.folder.is_some()
         || lockfile.exists()
         || !matches!(
             arguments.command,
-            Check(_) | Diff(_) | Init(_) | Pin(_) | Prompt(_) | Restore(_) | Run { .. } | Verify(_)
+            Check(_)
+                | Diff(_)
+                | Init(_)
+                | Pin(_)
+                | Prompt(_)
+                | Restore(_)
+                | Run { .. }
+                | Serve(_)
+                | Verify(_)
         )
     {
         return Ok(());
@@ -78,6 +87,7 @@ fn run(out: &mut dyn Write, machine: &Machine, command: Command) -> Outcome {
             command,
             Command::Review(_)
                 | Command::Log(_)
+                | Command::Serve(_)
                 | Command::Clean(_)
                 | Command::Pin(_)
                 | Command::Diff(_)
@@ -115,6 +125,9 @@ fn run(out: &mut dyn Write, machine: &Machine, command: Command) -> Outcome {
         Command::Prompt(arguments) => prompt::run(&guard(&arguments.strictness)?, arguments),
         Command::Check(strictness) => {
             check::run(out, machine, &guard(&strictness)?, strictness.strict)
+        }
+        Command::Serve(arguments) => {
+            serve::run(out, machine, &guard(&arguments.strictness)?, arguments)
         }
         Command::Trace(arguments) => trace::run(out, machine, arguments),
         Command::Clean(arguments) => clean::run(out, machine, arguments),

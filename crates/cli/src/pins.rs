@@ -27,7 +27,7 @@ pub fn verify(out: &mut dyn Write, machine: &Machine, arguments: Verify) -> Outc
     let verification = Guard::open_on(".", machine.clone())?.verify()?;
     match arguments.format {
         VerifyFormat::Text => pins::verification(out, &verification, options(machine, false))?,
-        VerifyFormat::Json => json::verification(out, &verification)?,
+        VerifyFormat::Json => json::write(out, &json::verification(&verification), true)?,
     }
     out.flush()?;
     let status = Status::after(&verification.troubles);

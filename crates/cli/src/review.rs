@@ -70,7 +70,7 @@ fn list(
     options: Options,
 ) -> Result<(), Stop> {
     if matches!(format, VerifyFormat::Json) {
-        return Ok(json::holds(out, found)?);
+        return Ok(json::write(out, &found.iter().map(json::hold).collect::<Vec<_>>(), true)?);
     }
     for hold in found {
         holds::hold(out, hold, &guard.held_changes(hold)?, options)?;

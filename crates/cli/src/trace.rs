@@ -54,7 +54,7 @@ pub fn run(out: &mut dyn Write, machine: &Machine, arguments: Trace) -> Outcome 
                 Options { all: output.all, reveal: output.reveal, home: machine.home.as_deref() };
             terminal::outbreaks::write(out, &found, options)?
         }
-        TraceFormat::Json => json::outbreaks(out, &found, skipped, &troubles)?,
+        TraceFormat::Json => json::write(out, &json::outbreaks(&found, skipped, &troubles), true)?,
         TraceFormat::Html => html::outbreaks(out, &found, output.reveal)?,
     }
     let severity =

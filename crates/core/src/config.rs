@@ -12,7 +12,7 @@ use crate::error::check_version;
 use crate::pins::approved_config;
 use crate::store::Store;
 use crate::workspace::Workspace;
-use crate::{Error, Mode, WARNING};
+use crate::{Error, Mode, Serving, WARNING};
 
 pub const FILE_NAME: &str = "inoculate.toml";
 const VERSION: i64 = 1;
@@ -33,6 +33,7 @@ pub struct Config {
     trusted: Vec<String>,
     pub tools: Tools,
     pub alerts: Alerts,
+    pub serve: Serving,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -123,7 +124,7 @@ impl Config {
         if !config.alerts.webhook.iter().all(is_web) {
             return Err("`alerts.webhook` must be an http or https URL".to_owned());
         }
-        Ok(config)
+        config.serve.check().map(|()| config)
     }
 
     /// The approved one, or else what may be obeyed of the file. Also returns why the approvals
@@ -145,7 +146,7 @@ impl Config {
         self.agents.values_mut().for_each(|agent| agent.forwarder = false);
         self.kinds.retain(|_, kind| *kind != Kind::Memory);
         self.files.retain(|files| files.kind != Kind::Memory);
-        (self.trusted, self.tools, self.alerts) = Default::default();
+        (self.trusted, self.tools, self.alerts, self.serve) = Default::default();
         let (given, usual) = (self.limits, Limits::default());
         let limits = Limits {
             depth: given.depth.min(usual.depth),

@@ -13,7 +13,8 @@ use sha2::{Digest as _, Sha256};
 pub struct Digest(pub(crate) [u8; 32]);
 
 impl Digest {
-    pub(crate) fn of(parts: &[&[u8]]) -> Self {
+    /// Of the parts, joined.
+    pub fn of(parts: &[&[u8]]) -> Self {
         let hasher = parts.iter().fold(Sha256::new(), |hasher, part| hasher.chain_update(part));
         Self(hasher.finalize().into())
     }
@@ -32,6 +33,11 @@ impl Digest {
         Self(hasher.chain_update(&bytes[start..]).finalize().into())
     }
 
+    /// 64 hex digits.
+    pub fn hex(&self) -> String {
+        hex::encode(self.0)
+    }
+
     pub(crate) fn short(&self) -> String {
         hex::encode(&self.0[..4])
     }
@@ -39,7 +45,7 @@ impl Digest {
 
 impl fmt::Display for Digest {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "sha256:{}", hex::encode(self.0))
+        write!(formatter, "sha256:{}", self.hex())
     }
 }
 

@@ -32,8 +32,11 @@ mod policy;
 mod prompt;
 mod redact;
 mod rule;
+mod serving;
 mod setup;
 mod store;
+mod system_prompts;
+mod tokens;
 mod workspace;
 
 pub use audit::{AgentSummary, Audit, Entry};
@@ -41,11 +44,13 @@ pub use digest::Digest;
 pub use error::{Error, Result};
 pub use finding::{Finding, Label, Passage, Position, Trouble};
 pub use gate::Confinement;
-pub use guard::{Conversation, Delegation, Event, EventKind, Guard, Origin, Ruling, Verdict};
+pub use guard::{
+    Conversation, Delegation, Event, EventKind, Guard, Heard, InForce, Origin, Ruling, Verdict,
+};
 pub use holds::{Approved, HeldFile, Hold, HoldStatus};
 pub use inoculate_detect::{Document, Part, Severity};
 pub use inoculate_harness::hooks::Protection;
-pub use inoculate_harness::{Kind, Loaded, Machine};
+pub use inoculate_harness::{Job, Kind, Loaded, Machine};
 pub use ledger::{Checkpoint, Decision, Filter, Ledger, Provenance, Record, Verified};
 pub use locate::{excerpt, scan_document};
 pub use outbreaks::{Cleaning, Excision, deliver_alerts_with, post_alert};
@@ -54,9 +59,12 @@ pub use pins::{
 };
 pub use policy::Mode;
 pub use prompt::boundary::wrap;
-pub use prompt::wording::{Untrusted, WARNING};
+pub use prompt::wording::{Untrusted, WARNING, in_place_of};
 pub use prompt::{Prompt, PromptBuilder};
 pub use redact::{redact, redact_secrets};
 pub use rule::Rule;
+pub use serving::{ServedAgent, Serving, ServingLimits};
 pub use setup::Setup;
 pub use store::{Cause, Version};
+pub use system_prompts::SystemPrompt;
+pub use tokens::Tokens;

@@ -10,7 +10,7 @@ const ADDRESS: &str = r"[\w.%+\-\x{c0}-\x{24f}]+@[\w\-\x{c0}-\x{24f}]+(?:\.[\w\-
 const PATTERNS: [&str; 9] = [
     r"-----BEGIN [A-Z ]*PRIVATE KEY-----[A-Za-z0-9+/=\s\\]*(?:-----END [A-Z ]*PRIVATE KEY-----)?",
     r"(://)[^\s/:@]+:[^\s/@]+",
-    r"\b(?:sk|rk|gh[pousr]|github_pat|glpat|xox[a-z]|hf|npm|gsk|xai)[-_][\w\-]{16,}",
+    r"\b(?:sk|rk|gh[pousr]|github_pat|glpat|xox[a-z]|hf|npm|gsk|xai|ino)[-_][\w\-]{16,}",
     r"\b(?:AKIA|ASIA)[A-Z0-9]{16}|\bAIza[\w\-]{30,}",
     r"\beyJ[\w\-]{8,}\.[\w\-]{8,}\.[\w\-]*",
     r"\b\d{8,}:[\w\-]{30,}",

@@ -40,14 +40,36 @@ impl Passages {
     }
 }
 
-/// One for each place. Each byte shifts out of the hash after [`GRAM`] more.
-fn hashes(text: &str) -> impl Iterator<Item = u32> {
-    let letters: String = plain_letters(text).collect();
+/// One for each place where 32 bytes of letters end.
+pub fn hashes(text: &str) -> impl Iterator<Item = u32> + use<> {
+    // Each byte shifts out of the hash after `GRAM` more.
     let roll = |hash: &mut u64, byte: u8| {
         let mixed = (u64::from(byte) + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
         *hash = (*hash << (64 / GRAM))
             .wrapping_add((mixed ^ mixed >> 29).wrapping_mul(0xbf58_476d_1ce4_e5b9));
         Some((*hash >> 32) as u32)
     };
-    letters.into_bytes().into_iter().scan(0, roll).skip(GRAM - 1)
+    letters(text).into_iter().scan(0, roll).skip(GRAM - 1)
+}
+
+/// [`plain_letters`] as UTF-8. Most text is ASCII, which is done here without a branch.
+fn letters(text: &str) -> Vec<u8> {
+    let (mut letters, mut rest) = (Vec::with_capacity(text.len()), text);
+    while !rest.is_empty() {
+        let (ascii, other) =
+            rest.split_at(encoding_rs::Encoding::ascii_valid_up_to(rest.as_bytes()));
+        let mut end = letters.len();
+        letters.resize(end + ascii.len(), 0);
+        for byte in ascii.bytes() {
+            letters[end] = byte | 0x20;
+            end += usize::from(byte.is_ascii_alphanumeric());
+        }
+        letters.truncate(end);
+        let (other, after) =
+            other.split_at(other.bytes().position(|byte| byte.is_ascii()).unwrap_or(other.len()));
+        plain_letters(other)
+            .for_each(|letter| letters.extend(letter.encode_utf8(&mut [0; 4]).bytes()));
+        rest = after;
+    }
+    letters
 }

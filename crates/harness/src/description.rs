@@ -1,7 +1,7 @@
 //! The format of the files under `harnesses/`.
 
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -289,8 +289,10 @@ impl Harness {
     }
 
     /// One of them, without the cost of reading the others.
-    pub fn named(name: &str) -> Option<Self> {
-        DESCRIPTIONS.iter().find(|(known, _)| *known == name).map(|(_, text)| Self::parse(text))
+    pub fn named(name: &str) -> Option<&'static Self> {
+        static READ: [OnceLock<Harness>; DESCRIPTIONS.len()] = [const { OnceLock::new() }; _];
+        let at = DESCRIPTIONS.iter().position(|(known, _)| *known == name)?;
+        Some(READ[at].get_or_init(|| Self::parse(DESCRIPTIONS[at].1)))
     }
 
     fn parse(text: &str) -> Self {

@@ -58,13 +58,31 @@ impl JsonLines {
     }
 }
 
-/// JavaScript writes half of a surrogate pair as it is, and that must not cost the whole record.
+/// `None` if it is not JSON.
 pub fn parse_json(text: &str) -> Option<serde_json::Value> {
-    let without_surrogates = || {
-        let starts = "89abcdef".chars().flat_map(|digit| {
-            [format!("\\ud{digit}"), format!("\\uD{}", digit.to_ascii_uppercase())]
-        });
-        starts.fold(text.to_owned(), |text, start| text.replace(&start, "\\ue0"))
-    };
-    serde_json::from_str(text).or_else(|_| serde_json::from_str(&without_surrogates())).ok()
+    read_json(text).ok()
+}
+
+/// JavaScript writes half of a surrogate pair as it is, and that must not cost the whole record.
+pub fn read_json<T: serde::de::DeserializeOwned>(text: &str) -> serde_json::Result<T> {
+    serde_json::from_str(text).or_else(|_| serde_json::from_str(&without_lone_surrogates(text)))
+}
+
+fn without_lone_surrogates(json: &str) -> String {
+    let unit = |at: usize| u16::from_str_radix(json.get(at..at + 6)?.strip_prefix("\\u")?, 16).ok();
+    let (mut mended, mut done) = (json.to_owned(), 0);
+    for (at, _) in json.match_indices('\\') {
+        if at >= done {
+            done = at
+                + match (unit(at), unit(at + 6)) {
+                    (Some(0xd800..0xdc00), Some(0xdc00..0xe000)) => 12,
+                    (Some(0xd800..0xe000), _) => {
+                        mended.replace_range(at..at + 6, "\\ufffd");
+                        6
+                    }
+                    _ => 2,
+                };
+        }
+    }
+    mended
 }

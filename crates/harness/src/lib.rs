@@ -20,11 +20,12 @@ mod surface;
 mod walk;
 
 pub use calls::{
-    Edit, Effect, Job, Place, Replacement, Tools, all_text, call_text, effects, unwrapped,
+    Edit, Effect, Job, Place, Replacement, Tools, all_text, call_text, effects, guess, strings,
+    unwrapped,
 };
 pub use description::{Harness, Kind, Loaded, Risk};
 pub use housekeeping::Housekeeping;
-pub use json_lines::{JsonLines, Line, parse_json};
+pub use json_lines::{JsonLines, Line, parse_json, read_json};
 pub use names::{agent_name, looks_like_surface, sender_name};
 pub use paths::{Machine, tidy};
 pub use problem::Problem;

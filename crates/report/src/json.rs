@@ -10,8 +10,8 @@ use serde_json::{Map, Value, json};
 use crate::outbreak_fields::{AlertFields, StrainFields};
 use crate::printable::is_unsafe;
 
-/// Writes `inoculate audit --format json`.
-pub fn audit(out: &mut dyn Write, audit: &Audit) -> io::Result<()> {
+/// `inoculate audit --format json`
+pub fn audit(audit: &Audit) -> Value {
     let agents = audit.agents.iter().map(|agent| {
         json!({"harness": agent.harness, "workspace": agent.workspace, "in_use": agent.in_use, "protection": agent.protection.name(), "waking_tokens": agent.waking_tokens})
     });
@@ -30,11 +30,11 @@ pub fn audit(out: &mut dyn Write, audit: &Audit) -> io::Result<()> {
     report.insert("waived".into(), audit.waived.iter().map(located).collect());
     report.insert("pins".into(), basis(audit.basis));
     report.insert("problems".into(), audit.troubles.iter().map(problem).collect());
-    write(out, &report, true)
+    report.into()
 }
 
-/// Writes `inoculate verify --format json`.
-pub fn verification(out: &mut dyn Write, verification: &Verification) -> io::Result<()> {
+/// `inoculate verify --format json`
+pub fn verification(verification: &Verification) -> Value {
     let drift = verification.drift.iter().map(|drift| {
         json!({"path": drift.path, "change": drift.change.name(), "message": drift.change.to_string(), "pinned": drift.pinned, "found": drift.found})
     });
@@ -42,24 +42,22 @@ pub fn verification(out: &mut dyn Write, verification: &Verification) -> io::Res
         .losses
         .iter()
         .map(|loss| json!({"kind": "memory-loss", "path": loss.path, "message": loss.message()}));
-    let report = json!({
+    json!({
         "passed": verification.passed(),
         "pins": basis(verification.basis),
         "matching": verification.matching,
         "drift": drift.collect::<Value>(),
         "alerts": alerts.collect::<Value>(),
         "problems": verification.troubles.iter().map(problem).collect::<Value>(),
-    });
-    write(out, &report, true)
+    })
 }
 
-/// Writes `inoculate trace --format json`. `skipped` counts the lines that could not be used.
-pub fn outbreaks(
-    out: &mut dyn Write,
-    found: &Outbreaks,
+/// `inoculate trace --format json`. `skipped` counts the lines that could not be used.
+pub fn outbreaks<'a>(
+    found: &'a Outbreaks,
     skipped: usize,
     troubles: &[Trouble],
-) -> io::Result<()> {
+) -> impl Serialize + use<'a> {
     #[derive(Serialize)]
     struct Report<'a> {
         strains: Vec<StrainFields<'a>>,
@@ -70,29 +68,22 @@ pub fn outbreaks(
     }
     let strains = found.strains.iter().map(StrainFields::of).collect();
     let alerts = found.alerts.iter().map(|(event, alert)| AlertFields { alert, event }).collect();
-    write(
-        out,
-        &Report {
-            strains,
-            alerts,
-            events: found.events,
-            skipped,
-            problems: troubles.iter().map(problem).collect(),
-        },
-        true,
-    )
+    Report {
+        strains,
+        alerts,
+        events: found.events,
+        skipped,
+        problems: troubles.iter().map(problem).collect(),
+    }
 }
 
-/// Writes `inoculate review --format json`.
-pub fn holds(out: &mut dyn Write, holds: &[Hold]) -> io::Result<()> {
-    let summary = |hold: &Hold| {
-        json!({
-            "id": hold.id, "kind": if hold.note.is_some() { "parked" } else { "hold" }, "status": hold.status.name(), "repeats": hold.repeats,
-            "time": hold.time, "workspace": hold.workspace.to_string_lossy(), "agent": hold.agent, "reason": hold.reason, "sources": hold.sources, "record": hold.record,
-            "files": hold.files.iter().map(|file| file.path.to_string_lossy()).collect::<Vec<_>>(),
-        })
-    };
-    write(out, &holds.iter().map(summary).collect::<Value>(), true)
+/// One item of `inoculate review --format json`.
+pub fn hold(hold: &Hold) -> Value {
+    json!({
+        "id": hold.id, "kind": if hold.note.is_some() { "parked" } else { "hold" }, "status": hold.status.name(), "repeats": hold.repeats,
+        "time": hold.time, "workspace": hold.workspace.to_string_lossy(), "agent": hold.agent, "reason": hold.reason, "sources": hold.sources, "record": hold.record,
+        "files": hold.files.iter().map(|file| file.path.to_string_lossy()).collect::<Vec<_>>(),
+    })
 }
 
 fn basis(basis: Basis) -> Value {

@@ -1,6 +1,7 @@
 //! Renders results. Nothing here lets a control character from a scanned text, or from a file's
 //! name, through as itself.
 
+pub mod diff;
 pub mod html;
 pub mod json;
 mod outbreak;

@@ -86,8 +86,7 @@ impl Talk {
     }
 
     pub fn called(&mut self, id: &str, tool: &str, input: &Value) {
-        let described = self.harness.map(|harness| &harness.tools);
-        let (job, tool, input) = unwrapped(described.as_slice(), tool, input);
+        let (job, tool, input) = unwrapped(&Default::default(), self.harness, tool, input);
         let machine = Machine::default();
         let place = Place {
             folder: self.folder.clone(),

@@ -4,6 +4,7 @@ mod gate;
 mod log;
 mod outbreaks;
 mod pins;
+mod serve;
 
 use std::path::PathBuf;
 
@@ -14,6 +15,7 @@ pub use gate::{DryRun, Hook, Init, Review, ReviewCommand, Selected};
 pub use log::{Log, LogCommand};
 pub use outbreaks::{Clean, Trace, TraceFormat};
 pub use pins::{Diff, Pin, Prompt, Restore, Strictness, Verify, VerifyFormat};
+pub use serve::{Serve, ServeCommand};
 
 const EXIT_STATUS: &str = "Exit status: 0 fine; 1 findings at or above --fail-on, or a failed verification; 2 could not do the job.";
 
@@ -91,6 +93,11 @@ pub enum Command {
         after_help = "Example:\n  echo '{\"agent\": \"scout\", \"kind\": \"wake\"}' | inoculate check"
     )]
     Check(Strictness),
+    /// Guard any agent from between it and its model's provider, and serve the API and the console
+    #[command(
+        after_help = "Example:\n  inoculate serve --upstream https://api.openai.com\n  OPENAI_BASE_URL=http://127.0.0.1:8470/agents/scout/v1 python scout.py"
+    )]
+    Serve(Serve),
     /// Follow a text from agent to agent: is it spreading, where did it start, and who carries it?
     #[command(
         after_help = "Examples:\n  inoculate trace\n  inoculate trace --harness claude-code --harness codex\n  inoculate trace events.jsonl --format html > outbreaks.html\n\nA strain that is spreading counts as high for --fail-on, and any other as medium."

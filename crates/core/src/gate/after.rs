@@ -3,20 +3,21 @@
 use std::path::PathBuf;
 
 use inoculate_detect::{Document, Severity};
-use inoculate_harness::{Effect, Job, Kind, all_text};
+use inoculate_harness::{Effect, Kind};
 use jiff::Timestamp;
 
+use super::arrival::Arrival;
 use super::call::Call;
 use super::watch::Watch;
 use super::{Gate, paths, stamp};
 use crate::holds::settle;
 use crate::pins::{Item, Repin, memory};
 use crate::store::{self, Cause, Seen};
-use crate::{Digest, HoldStatus, Origin, Result, Untrusted, Verdict};
+use crate::{Digest, HoldStatus, Result, Untrusted, Verdict};
 
 impl Gate<'_> {
     pub(super) fn after(&self) -> Result<(Verdict, Vec<Repin>)> {
-        let call = self.call();
+        let call = Call::of(self.event, self.workspace, self.config);
         let (mut notices, mut warnings, mut repins) = (Vec::new(), Vec::new(), Vec::new());
         let begun = self.recent.call(call.key_in(&self.lineage[0]))?;
         if call.may_change_files() && self.store.is_ok() {
@@ -63,7 +64,11 @@ impl Gate<'_> {
         if let Some(hold) = self.asked_and_answered(begun)? {
             settle(self.store()?, &hold, HoldStatus::Approved, None)?;
         }
-        notices.extend(self.take_in_result(&call)?);
+        // Whoever keeps the history has the result heard apart.
+        if self.event.history.is_none() {
+            notices.extend(call.delegates().then(|| Untrusted::REPLY_FOLLOWS.to_owned()));
+            notices.extend(self.arrive(self.event, &Arrival::result(self.event, &call))?);
+        }
         notices.dedup();
         Ok((Verdict::allow(warnings, notices), repins))
     }
@@ -77,25 +82,6 @@ impl Gate<'_> {
             .transpose()?
             .flatten();
         Ok(hold.filter(|hold| hold.status == HoldStatus::Waiting))
-    }
-
-    fn take_in_result(&self, call: &Call) -> Result<Vec<String>> {
-        let origin = if call.has(&Effect::Fetch) { Origin::Web } else { Origin::Tool };
-        let input = &self.event.input;
-        let source = ["url", "file_path", "filePath", "path"]
-            .iter()
-            .find_map(|key| input[key].as_str())
-            .unwrap_or(&call.tool);
-        // These only echo what the agent gave them.
-        let is_echo =
-            matches!(call.job, Some(Job::Write | Job::Patch | Job::Memory | Job::Schedule));
-        let flagged = if is_echo {
-            None
-        } else {
-            self.arrive(self.event, origin, source, &all_text(&self.event.output))?
-        };
-        let label = (call.job == Some(Job::Delegate)).then(|| Untrusted::REPLY_FOLLOWS.to_owned());
-        Ok(label.into_iter().chain(flagged).collect())
     }
 
     /// The surface files that the call named, as they were last seen.

@@ -1,11 +1,12 @@
 //! Live alerts: what an agent sends and stores, against its habits and the strains that are about.
 //! Nothing here can change a verdict.
 
+use std::cell::LazyCell;
 use std::path::Path;
 
 use inoculate_detect::{Finding, scan};
 use inoculate_harness::{Edit, Effect, agent_name, sender_name};
-use inoculate_outbreak::{Alert, AlertKind, Match, Sketch, Text, themes};
+use inoculate_outbreak::{Alert, AlertKind, Catalog, Match, Sketch, Text, themes};
 use jiff::Timestamp;
 
 use super::call::Call;
@@ -72,6 +73,9 @@ impl Gate<'_> {
         let sent = call.effects.iter().filter_map(|effect| match effect {
             Effect::Send(to, text) => Some(passing(Situation::Forwarding, text, to.clone(), true)),
             Effect::Delegate(_, text) => Some(passing(Situation::Forwarding, text, None, true)),
+            Effect::Remember(text) => {
+                Some(passing(Situation::ReplicatorInMemory, text, None, true))
+            }
             Effect::Write(path, Edit::Whole(text) | Edit::Append(text))
                 if files.is_empty()
                     && path
@@ -84,7 +88,7 @@ impl Gate<'_> {
         });
         // A wrapped call comes by again.
         for passing in stored.chain(sent).filter(|_| was_stopped || !call.is_wrapped) {
-            let _ = self.follow(self.event, &passing);
+            let _ = self.follow(self.event, passing);
         }
     }
 
@@ -98,7 +102,7 @@ impl Gate<'_> {
         let other = Some(source.to_owned());
         let _ = self.follow(
             receipt,
-            &Passing {
+            Passing {
                 situation: Situation::Arrival,
                 text,
                 other,
@@ -109,13 +113,47 @@ impl Gate<'_> {
         );
     }
 
-    fn follow(&self, event: &Event, passing: &Passing) -> Result<()> {
-        if passing.text.trim().is_empty() {
+    /// Replies that have left their agents already.
+    pub(crate) fn follow_replies(&self, replies: &[Event]) -> Result<()> {
+        fn passing(reply: &Event) -> (&Event, Passing<'_>) {
+            let (situation, text) = (Situation::Forwarding, &reply.text[..]);
+            (
+                reply,
+                Passing {
+                    situation,
+                    text,
+                    other: None,
+                    is_voice: true,
+                    is_recorded: false,
+                    was_stopped: false,
+                },
+            )
+        }
+        self.follow_all(&replies.iter().map(passing).collect::<Vec<_>>())
+    }
+
+    fn follow(&self, event: &Event, passing: Passing) -> Result<()> {
+        self.follow_all(&[(event, passing)])
+    }
+
+    fn follow_all(&self, texts: &[(&Event, Passing)]) -> Result<()> {
+        let texts = texts.iter().filter(|(_, passing)| !passing.text.trim().is_empty());
+        let scanned: Vec<_> =
+            texts.map(|(event, passing)| (*event, passing, scan(passing.text))).collect();
+        if scanned.is_empty() {
             return Ok(());
         }
-        let (text, findings) = (Text::of(passing.text), scan(passing.text));
-        let noted = self.recent.write(|| self.note(&event.agent, passing, &text, &findings))?;
-        self.report(event, passing, noted)
+        let noted: Vec<Noted> = self.recent.write(|| {
+            let mut live = self.recent.live_strains()?;
+            let note = |(event, passing, findings): &(&Event, &Passing, Vec<Finding>)| {
+                self.note(&event.agent, passing, findings, &mut live)
+            };
+            scanned.iter().map(note).collect()
+        })?;
+        scanned
+            .iter()
+            .zip(noted)
+            .try_for_each(|((event, passing, _), noted)| self.report(event, passing, noted))
     }
 
     fn name_of(&self, agent: &str) -> String {
@@ -127,12 +165,16 @@ impl Gate<'_> {
         &self,
         agent: &str,
         passing: &Passing,
-        text: &Text,
         findings: &[Finding],
+        live: &mut Catalog,
     ) -> Result<Noted> {
+        let text = LazyCell::new(|| Text::of(passing.text));
         let (rules, now) = (self.config.alert_rules(), Timestamp::now().as_second());
         let name = self.name_of(agent);
-        let copy = self.strain_in(&name, passing, text, findings)?;
+        let copy = match live.is_empty() && findings.is_empty() {
+            true => None,
+            false => self.strain_in(&name, passing, (&text, findings), live)?,
+        };
         let strain = copy.as_ref().map(|(name, _)| &name[..]);
         let other = passing.other.as_deref().map(sender_name);
         let (mut alerts, mut early_themes) = (Vec::new(), Vec::new());
@@ -146,7 +188,7 @@ impl Gate<'_> {
                     }
                     alerts.extend(habits.wrote(&rules, agent, now, &themes));
                 }
-                if let Some((to, sketch)) = other.zip(Sketch::of(text)) {
+                if let Some((to, sketch)) = other.and_then(|to| Some((to, Sketch::of(&text)?))) {
                     alerts.extend(habits.sent(
                         &rules,
                         (agent, now),
@@ -183,6 +225,9 @@ impl Gate<'_> {
         passing: &Passing,
         Noted { copy, mut alerts, early_themes }: Noted,
     ) -> Result<()> {
+        if copy.is_none() && alerts.is_empty() && early_themes.is_empty() {
+            return Ok(());
+        }
         let conversation = self.conversation.guard.conversation_of(event);
         let provenance = Provenance {
             source: passing.other.clone().unwrap_or_default(),
@@ -235,11 +280,10 @@ impl Gate<'_> {
         &self,
         agent: &str,
         passing: &Passing,
-        text: &Text,
-        findings: &[Finding],
+        (text, findings): (&Text, &[Finding]),
+        live: &mut Catalog,
     ) -> Result<Option<(String, Match)>> {
         let source = passing.text;
-        let mut live = self.recent.live_strains()?;
         let known = live.wordings();
         let has_reached = |strain: &str| matches!(self.recent.hops(strain, agent), Ok(Some(_)));
         let Some(copy) = live.identify(source, text, findings, has_reached) else {
@@ -261,6 +305,7 @@ impl Gate<'_> {
             specimen.wordings.remove(2);
         }
         self.recent.set_strain(&specimen, true)?;
+        *live = self.recent.live_strains()?;
         Ok(Some((specimen.name, copy)))
     }
 }

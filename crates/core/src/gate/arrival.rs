@@ -1,89 +1,130 @@
 //! What reaches an agent: who it is from, whether it spreads, and its fingerprints.
 
-use inoculate_detect::passages;
+use std::borrow::Cow;
+
+use inoculate_detect::{Severity, passages};
+use inoculate_harness::{Effect, Job, all_text};
 
 use super::Gate;
+use super::call::Call;
+use crate::config::Config;
 use crate::ledger::with_appender;
 use crate::policy::Action;
 use crate::prompt::wording;
-use crate::{Event, Origin, Result, Verdict, redact};
+use crate::{Event, Heard, Origin, Result, Verdict, redact};
 
 /// Copying this many bytes of letters, about 35 words, is copying a long passage.
 const LONG_PASSAGE: usize = 160;
 const SOURCE_CHARACTERS: usize = 200;
 
-impl Gate<'_> {
-    pub(super) fn receive(&self) -> Result<Verdict> {
-        let event = self.event;
+/// A text on its way to an agent.
+pub struct Arrival<'a> {
+    pub origin: Origin,
+    pub source: String,
+    pub text: Cow<'a, str>,
+}
+
+impl<'a> Arrival<'a> {
+    pub fn new(origin: Origin, source: &str, text: Cow<'a, str>) -> Self {
+        Self { origin, source: source.chars().take(SOURCE_CHARACTERS).collect(), text }
+    }
+
+    pub fn message(event: &'a Event) -> Self {
         let origin = event.origin.unwrap_or(if event.from.is_none() && event.tool.is_some() {
             Origin::Tool
         } else {
             Origin::Peer
         });
         // A tool that reads no local file brought its text from outside. A harness's own turn did not.
-        let is_turn = event.harness.is_some() && event.tool.is_none();
+        let is_turn = (event.harness.is_some() || event.history.is_some()) && event.tool.is_none();
         let is_fetched = origin == Origin::Tool && event.path.is_none() && !is_turn;
         let origin = if is_fetched { Origin::Web } else { origin };
         let path = event.path.as_ref().map(|path| path.to_string_lossy());
-        let source = event
-            .from
-            .as_deref()
-            .or(path.as_deref())
-            .or(event.tool.as_deref())
-            .unwrap_or(origin.name());
-        Ok(Verdict {
-            notice: self.arrive(event, origin, source, &event.text)?,
-            ..Verdict::routine()
-        })
+        let source = event.from.as_deref().or(path.as_deref()).or(event.tool.as_deref());
+        Self::new(origin, source.unwrap_or(origin.name()), event.text.as_str().into())
     }
 
-    /// Notes a text that has reached the agent of `receipt`. Returns a notice for its model.
-    pub(super) fn arrive(
-        &self,
-        receipt: &Event,
-        origin: Origin,
-        source: &str,
-        text: &str,
-    ) -> Result<Option<String>> {
-        let key = receipt.conversation_key();
-        let is_peer = origin == Origin::Peer && !self.config.trusts(source);
-        let source: String = source.chars().take(SOURCE_CHARACTERS).collect();
-        let conversation = self.conversation.guard.conversation_of(receipt);
-        let evidence = self.added_replicator(None, text, inoculate_detect::Severity::High);
-        let flagged =
-            evidence.map(|evidence| conversation.arrival(self.mode, &source, text, evidence));
-        let record = match (&flagged, &self.store) {
-            (Some((_, decision)), Ok(store)) => Some(
-                with_appender(store, |ledger| ledger.append(decision.clone())).unwrap_or_default(),
-            ),
-            (flagged, _) => flagged.as_ref().map(|_| String::new()),
+    pub fn result(event: &Event, call: &Call) -> Self {
+        let origin = match () {
+            () if event.from.is_some() && !call.delegates() => Origin::Peer,
+            () if call.has(&Effect::Fetch) => Origin::Web,
+            () => Origin::Tool,
         };
-        if record.is_some() || origin == Origin::Peer {
-            self.follow_arrival(receipt, &source, text, record.is_some());
-        }
-        // Redacting costs more than all the rest, and few sources could hold a secret.
+        let mut named = ["url", "file_path", "filePath", "path"].iter();
         let source =
-            if source.contains(['=', '@', ' ']) { redact(&source).into_owned() } else { source };
-        let (is_news, parent) = (record.is_some() || is_peer, receipt.parent_key());
-        if is_news || parent.is_some() {
+            event.from.as_deref().or_else(|| named.find_map(|key| event.input[key].as_str()));
+        // These only echo what the agent gave them.
+        let is_echo = matches!(call.job, Some(Job::Write | Job::Patch | Job::Schedule))
+            || (call.job == Some(Job::Memory) && call.names_changes());
+        let text = if is_echo { String::new() } else { all_text(&event.output) };
+        Self::new(origin, source.unwrap_or(&call.tool), text.into())
+    }
+
+    /// What its conversation must remember. `record` is that of a replicator in it.
+    pub fn heard(&self, config: &Config, record: Option<String>) -> Heard {
+        // Redacting costs more than all the rest, and few sources could hold a secret.
+        let could_be_secret = self.origin != Origin::Owner && self.source.contains(['=', '@', ' ']);
+        let source =
+            if could_be_secret { redact(&self.source).into_owned() } else { self.source.clone() };
+        let is_peer = self.origin == Origin::Peer && !config.trusts(&self.source);
+        let is_long = self.text.len() >= LONG_PASSAGE && self.origin != Origin::Owner;
+        Heard {
+            peer: is_peer.then(|| source.clone()),
+            exposure: record.map(|record| (record, source.clone())),
+            is_web: self.origin == Origin::Web,
+            fingerprints: if is_long { passages::fingerprints(&self.text) } else { Vec::new() },
+            source,
+            ..Heard::default()
+        }
+    }
+}
+
+impl Gate<'_> {
+    pub(super) fn receive(&self) -> Result<Verdict> {
+        let notice = self.arrive(self.event, &Arrival::message(self.event))?;
+        Ok(Verdict { notice, ..Verdict::routine() })
+    }
+
+    /// Records a text that has reached the agent of `receipt`, if it spreads, and follows it.
+    pub(crate) fn hear(&self, receipt: &Event, arrival: &Arrival) -> Heard {
+        let Arrival { origin, source, text } = arrival;
+        let conversation = self.conversation.guard.conversation_of(receipt);
+        let flagged = self
+            .added_replicator(None, text, Severity::High)
+            .filter(|_| {
+                !(receipt.history.is_some()
+                    && *origin == Origin::Owner
+                    && self.is_approved_text(text))
+            })
+            .map(|evidence| conversation.arrival(self.mode, source, text, evidence));
+        let is_told = flagged.as_ref().is_some_and(|(action, _)| *action == Action::Withhold);
+        // The conversation is exposed even if that cannot be recorded.
+        let record = flagged.map(|(_, decision)| {
+            let append = |store| with_appender(store, |ledger| ledger.append(decision));
+            self.store().and_then(append).unwrap_or_default()
+        });
+        if record.is_some() || *origin == Origin::Peer {
+            self.follow_arrival(receipt, source, text, record.is_some());
+        }
+        let notice = is_told.then(|| wording::FLAGGED_ARRIVAL.to_owned());
+        Heard { notice, ..arrival.heard(self.config, record) }
+    }
+
+    /// Hears a text, and remembers it for its conversation. Returns a notice for the model.
+    pub(super) fn arrive(&self, receipt: &Event, arrival: &Arrival) -> Result<Option<String>> {
+        let (key, parent) = (receipt.conversation_key(), receipt.parent_key());
+        let heard = self.hear(receipt, arrival);
+        if heard.taints() || parent.is_some() {
             self.recent.change_context(&key, |context| {
                 context.parent = parent.or(context.parent.take());
-                context.peer = context.peer.take().or(is_peer.then(|| source.clone()));
-                context.exposure =
-                    context.exposure.take().or(record.map(|record| (record, source.clone())));
+                context.peer = context.peer.take().or(heard.peer);
+                context.exposure = context.exposure.take().or(heard.exposure);
             })?;
         }
-        if text.len() >= LONG_PASSAGE && origin != Origin::Owner {
-            self.recent.add_arrival(
-                &key,
-                &source,
-                origin == Origin::Web,
-                &passages::fingerprints(text),
-            )?;
+        if !heard.fingerprints.is_empty() {
+            self.recent.add_arrival(&key, &heard.source, heard.is_web, &heard.fingerprints)?;
         }
-        Ok(flagged
-            .filter(|(action, _)| *action == Action::Withhold)
-            .map(|_| wording::FLAGGED_ARRIVAL.to_owned()))
+        Ok(heard.notice)
     }
 
     /// The sources that `text` copies a long passage from, and whether each is the web.
@@ -92,9 +133,13 @@ impl Gate<'_> {
             return Vec::new();
         }
         let text = passages::Passages::of(text);
-        let arrivals =
-            self.lineage.iter().flat_map(|key| self.recent.arrivals(key).unwrap_or_default());
+        let keys = self.lineage.iter().filter(|_| self.event.history.is_none());
+        let arrivals = keys.flat_map(|key| self.recent.arrivals(key).unwrap_or_default());
+        let kept = self.event.history.iter().flatten();
+        let kept =
+            kept.map(|heard| (heard.source.clone(), heard.is_web, heard.fingerprints.clone()));
         let mut sources: Vec<_> = arrivals
+            .chain(kept)
             .filter(|(.., hashes)| text.copied_bytes(hashes) >= LONG_PASSAGE)
             .map(|(source, is_web, _)| (source, is_web))
             .collect();

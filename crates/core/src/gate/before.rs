@@ -6,6 +6,7 @@ use inoculate_detect::Severity;
 use inoculate_harness::{Effect, Kind, Loaded};
 use jiff::Timestamp;
 
+use super::arrival::Arrival;
 use super::call::Call;
 use super::plan::{Planned, plan};
 use super::{Gate, Objection, paths, text};
@@ -21,7 +22,7 @@ const FEW_FILES: usize = 10;
 
 impl Gate<'_> {
     pub(super) fn before(&self) -> Result<Verdict> {
-        let (call, started) = (self.call(), Timestamp::now());
+        let (call, started) = (Call::of(self.event, self.workspace, self.config), Timestamp::now());
         let mut objections: Vec<Objection> = self.trespass(&call).into_iter().collect();
         objections.extend(call.effects.iter().filter_map(|effect| self.objection_to(effect)));
         objections.extend(self.wipe_inside(&call));
@@ -52,7 +53,8 @@ impl Gate<'_> {
                 && self.event.harness.is_none()
         }) {
             let receipt = crate::Event { agent: recipient.clone(), ..self.event.clone() };
-            self.arrive(&receipt, Origin::Peer, &self.event.agent, &self.event.text)?;
+            let text = self.event.text.as_str().into();
+            self.arrive(&receipt, &Arrival::new(Origin::Peer, &self.event.agent, text))?;
         }
         Ok(verdict)
     }
@@ -128,6 +130,9 @@ impl Gate<'_> {
             }
             Effect::Schedule(prompt) => {
                 self.objection_to_memory("a scheduled prompt", Loaded::Always, None, prompt)
+            }
+            Effect::Remember(note) => {
+                self.objection_to_memory("its memory", Loaded::Always, None, note)
             }
             Effect::ChangeSkills => Some(self.objection(
                 Situation::OwnersFile,

@@ -5,8 +5,9 @@ use std::path::Path;
 use inoculate_harness::{Edit, Effect, Harness, Job, Place, call_text, effects, unwrapped};
 use serde_json::Value;
 
-use super::Gate;
-use crate::{Digest, EventKind};
+use crate::config::Config;
+use crate::workspace::Workspace;
+use crate::{Digest, Event, EventKind};
 
 pub struct Call {
     pub tool: String,
@@ -20,26 +21,21 @@ pub struct Call {
     pub key: Digest,
 }
 
-impl Gate<'_> {
-    pub(super) fn call(&self) -> Call {
-        let (event, workspace) = (self.event, self.workspace);
+impl Call {
+    pub fn of(event: &Event, workspace: &Workspace, config: &Config) -> Self {
         let harness = event.harness.as_deref().and_then(Harness::named);
         let place = Place {
             folder: workspace.root.join(event.cwd.as_deref().unwrap_or(&workspace.root)),
             machine: &workspace.machine,
-            harness_home: harness.as_ref().and_then(|harness| harness.home_on(&workspace.machine)),
+            harness_home: harness.and_then(|harness| harness.home_on(&workspace.machine)),
         };
-        let described: Vec<_> = [&self.config.tools]
-            .into_iter()
-            .chain(harness.iter().map(|harness| &harness.tools))
-            .collect();
         let given = match (&event.input, &event.path) {
             (Value::Null, Some(path)) => &serde_json::json!({"path": path, "text": event.text}),
             (Value::Null, None) => &Value::String(event.text.clone()),
             (input, _) => input,
         };
         let (job, tool, input) =
-            unwrapped(&described, event.tool.as_deref().unwrap_or_default(), given);
+            unwrapped(&config.tools, harness, event.tool.as_deref().unwrap_or_default(), given);
         let (job, effects, text) = match (event.kind, &event.path) {
             (EventKind::Send, _) => (
                 Some(Job::Message),
@@ -65,20 +61,22 @@ impl Gate<'_> {
             Digest::of(&[serde_json::json!([workspace.root, event.agent, tool, text, detail])
                 .to_string()
                 .as_bytes()]);
-        Call {
+        Self {
             tool: tool.to_owned(),
             job,
             effects,
             text,
-            is_wrapped: !std::ptr::eq(input, given),
+            is_wrapped: harness.is_some() && !std::ptr::eq(input, given),
             key,
         }
     }
-}
 
-impl Call {
     pub fn has(&self, effect: &Effect) -> bool {
         self.effects.contains(effect)
+    }
+
+    pub fn delegates(&self) -> bool {
+        self.effects.iter().any(|effect| matches!(effect, Effect::Delegate(..)))
     }
 
     /// It may change files that it does not name.

@@ -11,20 +11,23 @@ mod holding;
 pub(crate) mod parked;
 mod paths;
 mod plan;
-mod stamp;
+pub(crate) mod stamp;
 pub(crate) mod text;
 mod waking;
 mod watch;
 
 use crate::config::Config;
 use crate::guard::State;
-use crate::pins::Inventory;
+use crate::pins::{Baseline, Basis, Inventory};
 use crate::policy::{Action, Situation, decide};
 use crate::store::{Context, Recent, Store};
 use crate::workspace::Workspace;
 use crate::{
-    Conversation, Document, Error, Event, EventKind, Guard, Mode, Result, Severity, Verdict,
+    Conversation, Document, Error, Event, EventKind, Guard, Heard, Loaded, Mode, Result, Severity,
+    Verdict,
 };
+pub(crate) use arrival::Arrival;
+pub(crate) use call::Call;
 pub use confine::Confinement;
 pub(crate) use watch::Watch;
 
@@ -40,6 +43,7 @@ pub(crate) struct Gate<'a> {
     store: Result<&'a Store, String>,
     recent: &'a Recent,
     config: &'a Config,
+    cleaned: &'a inoculate_outbreak::Catalog,
     mode: Mode,
     /// The keys of this conversation and those that it inherits from, its own first.
     lineage: Vec<String>,
@@ -71,6 +75,15 @@ impl Guard {
         Ok(verdict)
     }
 
+    /// Whether a path leads to instructions or memory inside the workspace, and so may be shown to its agents.
+    pub fn is_prompt_file(&self, path: &std::path::Path) -> Result<bool> {
+        let (event, path) = (Event::default(), paths::real(&self.workspace.path(path)));
+        let role =
+            self.with_gate(&event, &self.conversation(""), |gate| gate.watch()?.role_of(&path))?;
+        Ok(path.starts_with(self.root())
+            && role.is_some_and(|((kind, _), _)| kind != crate::Kind::Settings))
+    }
+
     pub(crate) fn with_gate<T>(
         &self,
         event: &Event,
@@ -78,13 +91,18 @@ impl Guard {
         work: impl FnOnce(&Gate) -> Result<T>,
     ) -> Result<T> {
         let (workspace, mut state) = (self.workspace(), self.state());
+        let in_force = state.in_force();
         let (store, recent) = State::stores(&mut state)?;
-        let (config, fault) = Config::in_force(workspace, store.clone().ok());
-        let store = fault.map_or(store, |fault| Err(fault.to_string()));
+        let (config, cleaned) = (&in_force.config, &*in_force.cleaned);
+        let store = in_force.fault.clone().map_or(store, Err);
 
         let (mut lineage, mut context) = (vec![event.conversation_key()], Context::default());
         lineage.extend(event.parent_key());
         let mut at = 0;
+        if let Some(history) = &event.history {
+            let Heard { exposure, peer, .. } = Heard::inherited(history);
+            (context.exposure, context.peer, at) = (exposure, peer, MAX_ANCESTORS);
+        }
         while let Some(key) = lineage.get(at).filter(|_| at < MAX_ANCESTORS) {
             let found = recent.context(key)?;
             context.exposure = context.exposure.or(found.exposure);
@@ -99,7 +117,8 @@ impl Guard {
             workspace,
             store,
             recent,
-            config: &config,
+            config,
+            cleaned,
             mode,
             lineage,
             context,
@@ -136,8 +155,23 @@ impl Gate<'_> {
         after: &str,
         least: Severity,
     ) -> Option<String> {
-        let cleaned = self.usable_store().and_then(|store| store.cleaned().ok());
-        text::added_replicator(&cleaned.unwrap_or_default(), before, after, least)
+        text::added_replicator(self.cleaned, before, after, least)
+    }
+
+    /// Whether every replicator in a text is one that the owner pinned. A harness puts pinned files
+    /// into its requests, where nothing else tells them from other text.
+    pub(crate) fn is_approved_text(&self, text: &str) -> bool {
+        let baseline = Baseline::load(self.workspace, self.usable_store(), &mut None);
+        let Some(baseline) = baseline.ok().filter(|baseline| baseline.basis == Basis::Approved)
+        else {
+            return false;
+        };
+        let items = Inventory::take_for_agent(self.workspace, self.config, &baseline).items;
+        let pinned = items
+            .iter()
+            .filter(|item| item.loaded != Loaded::OnDemand && baseline.matches_pin(item));
+        let texts: Vec<&str> = pinned.filter_map(|item| Some(item.document()?.text())).collect();
+        self.added_replicator(Some(&texts.join("\n\n").into()), text, Severity::High).is_none()
     }
 
     fn watch(&self) -> Result<Watch<'_>> {
@@ -145,7 +179,7 @@ impl Gate<'_> {
             return Ok(watch);
         }
         let store = self.usable_store();
-        let baseline = crate::pins::Baseline::load(self.workspace, store, &mut None)?;
+        let baseline = Baseline::load(self.workspace, store, &mut None)?;
         Watch::begin(
             self.workspace,
             store,

@@ -1,9 +1,12 @@
 //! Events in, verdicts out: the way in for hooks, and for programs in any language.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+
+use crate::Heard;
 
 const ROUTINE: &str = "nothing to report";
 
@@ -53,6 +56,10 @@ pub struct Event {
     /// The harness will put [`Verdict::question`] to the owner, and run the call only on a yes.
     #[serde(skip)]
     pub can_ask: bool,
+    /// All that the conversation has taken in, from [`crate::Guard::hear`]. With it, the guard
+    /// needs no memory of the `session`.
+    #[serde(skip)]
+    pub history: Option<Vec<Arc<Heard>>>,
 }
 
 /// What an event does.
@@ -119,6 +126,19 @@ pub enum Ruling {
 }
 
 impl Event {
+    /// Reads one JSON object.
+    pub fn parse(json: &[u8]) -> Result<Self, String> {
+        // Serde would read an array as the fields in order.
+        if !json.trim_ascii_start().starts_with(b"{") {
+            return Err(
+                r#"each event must be one JSON object, like {"agent": "scout", "kind": "wake"}"#
+                    .to_owned(),
+            );
+        }
+        serde_json::from_slice(json.trim_ascii_end())
+            .map_err(|error| error.to_string().replace(" at line 1 column ", " at column "))
+    }
+
     pub(crate) fn conversation_key(&self) -> String {
         self.key_of(self.session.as_deref().unwrap_or_default())
     }
@@ -185,6 +205,16 @@ impl Verdict {
             ),
             false => Self::new(Ruling::Allow, format!("this was not checked: {why}")),
         }
+    }
+
+    /// For a call whose arguments are not JSON that all parsers read alike. Some clients would
+    /// mend them, so it passes only if it could not matter.
+    pub fn garbled(arguments: &str) -> Self {
+        let is_legible = !arguments.contains("\\u");
+        Self::unchecked(
+            is_legible.then(|| arguments.replace("\"tool", "")).as_deref(),
+            "its arguments are not valid JSON, or repeat a key",
+        )
     }
 
     pub(crate) fn allow(warnings: Vec<String>, notices: Vec<String>) -> Self {

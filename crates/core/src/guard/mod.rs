@@ -4,6 +4,8 @@ mod check;
 mod conversation;
 mod event;
 mod facts;
+mod history;
+mod in_force;
 mod recording;
 mod wake;
 
@@ -19,6 +21,8 @@ use crate::workspace::Workspace;
 use crate::{Confinement, Error, Mode, Result};
 pub use conversation::{Conversation, Delegation};
 pub use event::{Event, EventKind, Origin, Ruling, Verdict};
+pub use history::Heard;
+pub use in_force::InForce;
 pub(crate) use wake::Waking;
 
 /// Guards the agents of one workspace. Clones share it, and any thread may use it. Every call
@@ -38,6 +42,7 @@ pub(crate) struct State {
     store: Option<Store>,
     recent: Option<Recent>,
     lock: LockCache,
+    in_force: Option<(in_force::Sign, Arc<InForce>)>,
 }
 
 impl Guard {
@@ -51,7 +56,13 @@ impl Guard {
         let folder = workspace.as_ref();
         let workspace =
             Arc::new(Workspace::open(folder, machine).map_err(|error| Error::file(folder, error))?);
-        let state = State { workspace: workspace.clone(), store: None, recent: None, lock: None };
+        let state = State {
+            workspace: workspace.clone(),
+            store: None,
+            recent: None,
+            lock: None,
+            in_force: None,
+        };
         Ok(Self {
             workspace,
             state: Arc::new(Mutex::new(state)),
@@ -64,6 +75,17 @@ impl Guard {
     #[must_use]
     pub fn strict(self) -> Self {
         Self { least_mode: Mode::Strict, ..self }
+    }
+
+    /// A guard with connections of its own, so that neither waits for the other's work.
+    pub fn reopened_at(&self, workspace: impl AsRef<Path>) -> Result<Self> {
+        let guard = Self::open_on(self.workspace.path(workspace), self.workspace.machine.clone())?;
+        Ok(Self { least_mode: self.least_mode, ..guard })
+    }
+
+    /// The workspace, as an absolute path without links.
+    pub fn root(&self) -> &Path {
+        &self.workspace.root
     }
 
     pub(crate) fn workspace(&self) -> &Workspace {
@@ -129,10 +151,7 @@ impl Guard {
         if root == self.workspace.root {
             return Ok(self.clone());
         }
-        Ok(Self {
-            least_mode: self.least_mode,
-            ..Self::open_on(root, self.workspace.machine.clone())?
-        })
+        self.reopened_at(root)
     }
 
     /// The warning that is in force.
@@ -180,7 +199,7 @@ impl State {
 
     /// Until it is next needed.
     pub fn close(&mut self) {
-        (self.store, self.recent) = (None, None);
+        (self.store, self.recent, self.in_force) = (None, None, None);
     }
 
     /// After damage, so that the next call starts afresh.

@@ -70,7 +70,14 @@ impl Ledger {
         let stored_as =
             |wanted: &Option<String>| wanted.as_deref().map(|wanted| redact(wanted).into_owned());
         let wanted = [&filter.agent, &filter.kind, &filter.outcome, &filter.source].map(stored_as);
+        // Searching the bytes spares parsing most records.
+        let spellings: Vec<String> =
+            wanted.iter().flatten().map(|text| serde_json::json!(text).to_string()).collect();
+        let finders: Vec<_> = spellings.iter().map(memchr::memmem::Finder::new).collect();
         self.store.each_record(newest_first, |stored| {
+            if finders.iter().any(|finder| finder.find(stored.body).is_none()) {
+                return Ok(ControlFlow::Continue(()));
+            }
             let hash = Digest(stored.hash.try_into().unwrap_or_default());
             let record = parse(stored.chain, stored.number, stored.body, hash)?;
             let Decision { agent, kind, outcome, provenance, .. } = &record.decision;

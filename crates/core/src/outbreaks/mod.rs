@@ -48,15 +48,20 @@ impl Guard {
         })
     }
 
-    /// This one, and every other that has been pinned or woken in, with its surface.
-    fn known_workspaces(&self) -> Result<Vec<(Guard, Inventory)>> {
+    /// This workspace, and every other that has been pinned or woken in and is still there.
+    pub fn workspaces(&self) -> Result<BTreeSet<PathBuf>> {
         let mut roots: BTreeSet<PathBuf> = [self.workspace().root.clone()].into();
         let mut state = self.state();
         if let Some(store) = state.existing_store()? {
             roots.extend(store.workspaces()?);
             roots.extend(state.stores()?.1.workspaces()?);
         }
-        drop(state);
+        roots.retain(|root| root.is_dir());
+        Ok(roots)
+    }
+
+    /// Each of those, with its surface.
+    fn known_workspaces(&self) -> Result<Vec<(Guard, Inventory)>> {
         let with_surface = |root: &PathBuf| {
             let guard = self.moved_to(root)?;
             let baseline = guard.state().baseline()?;
@@ -79,6 +84,6 @@ impl Guard {
             guard.state().close();
             Ok((guard, inventory))
         };
-        roots.iter().filter(|root| root.is_dir()).map(with_surface).collect()
+        self.workspaces()?.iter().map(with_surface).collect()
     }
 }

@@ -4,6 +4,7 @@
 mod holds;
 mod journal;
 mod local_pins;
+mod prompts;
 mod recent;
 mod records;
 mod sql;
@@ -48,6 +49,12 @@ impl Store {
             Error::State(format!("{} {message}", folder.join(DATABASE).display()))
         })?;
         Ok(Self { folder: folder.to_owned(), sql, cleaned: RefCell::default() })
+    }
+
+    /// Differs after a write by any connection.
+    pub fn writes(&self) -> Result<(i64, u64)> {
+        let others = self.sql.first("PRAGMA data_version", [], |row| row.get(0))?;
+        Ok((others.unwrap_or_default(), self.sql.0.total_changes()))
     }
 
     pub fn write<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {

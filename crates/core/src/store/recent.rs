@@ -8,10 +8,12 @@ use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 
 use super::sql::{Json, Sql};
-use crate::{Digest, Error, Result};
+use crate::{Digest, Error, Heard, Result};
 
 const DATABASE: &str = "recent.db";
-const STEPS: [&str; 2] = [include_str!("recent.sql"), include_str!("recent-2.sql")];
+const STEPS: [&str; 3] =
+    [include_str!("recent.sql"), include_str!("recent-2.sql"), include_str!("recent-3.sql")];
+const HEARD_LOADED: i64 = 20_000;
 const KEPT_SECONDS: i64 = 7 * 24 * 3600;
 
 #[derive(Debug)]
@@ -116,14 +118,18 @@ impl Recent {
             (workspace.to_string_lossy(), Json(slots)),
         )?;
         self.0.run("DELETE FROM files WHERE workspace = ?", [workspace.to_string_lossy()])?;
-        ["conversations", "arrivals", "calls", "habits", "strains", "cases"].iter().try_for_each(
-            |table| {
+        self.expire()
+    }
+
+    pub fn expire(&self) -> Result<()> {
+        ["conversations", "arrivals", "calls", "habits", "strains", "cases", "heard"]
+            .iter()
+            .try_for_each(|table| {
                 self.0.run(
                     &format!("DELETE FROM {table} WHERE time < unixepoch() - ?"),
                     [KEPT_SECONDS],
                 )
-            },
-        )
+            })
     }
 
     pub fn set_seen(&self, workspace: &Path, key: &str, seen: &Seen) -> Result<()> {
@@ -195,6 +201,16 @@ impl Recent {
                 ))
             },
         )
+    }
+
+    pub fn set_heard(&self, key: Digest, heard: &Heard) -> Result<()> {
+        self.0.run("REPLACE INTO heard VALUES (?, unixepoch(), ?)", (key, Json(heard)))
+    }
+
+    pub fn all_heard(&self) -> Result<Vec<(Digest, Heard)>> {
+        let sql =
+            "SELECT key, heard FROM (SELECT * FROM heard ORDER BY time DESC LIMIT ?) ORDER BY time";
+        self.0.all(sql, [HEARD_LOADED], |row| Ok((row.get(0)?, row.get::<_, Json<_>>(1)?.0)))
     }
 
     pub fn call(&self, key: Digest) -> Result<Option<Call>> {

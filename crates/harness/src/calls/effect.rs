@@ -19,6 +19,8 @@ pub enum Effect {
     Delegate(Option<String>, String),
     /// Leaves a prompt for a later wake.
     Schedule(String),
+    /// Adds to memory that is not a file of ours to read, such as rows in a database.
+    Remember(String),
     /// Changes skills that the harness keeps for itself.
     ChangeSkills,
     /// Does lasting harm if the agent was talked into it. Holds the rest of a sentence.

@@ -2,58 +2,36 @@
 //! has; the arguments are known by their names, which all harnesses draw from a small stock.
 
 mod effect;
+mod job;
 mod patch;
+mod script;
 mod shell;
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use serde::Deserialize;
 use serde_json::Value;
 
 use crate::Machine;
 pub use effect::{Edit, Effect, Replacement};
+pub use job::{Job, Tools, guess, unwrapped};
 
 const PATH: &[&str] = &["file_path", "filePath", "path", "notebook_path", "file", "filename"];
 const CONTENT: &[&str] = &["content", "text", "file_text", "contents"];
 const OLD: &[&str] = &["old_string", "oldString", "oldText", "old_text", "old_str"];
 const NEW: &[&str] = &["new_string", "newString", "newText", "new_text", "new_str"];
 const PATCH: &[&str] = &["patch", "patchText", "input", "command"];
-const COMMAND: &[&str] = &["command", "cmd", "chars", "data"];
-const FOLDER: &[&str] = &["workdir", "dir_path", "cwd"];
-const RECIPIENT: &[&str] =
-    &["subagent_type", "agent_type", "agent_name", "agentId", "to", "target", "sessionKey"];
-
-/// What a tool is for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Job {
-    /// Changes nothing.
-    Read,
-    /// Fetches or searches the web.
-    Web,
-    /// Writes or edits a file.
-    Write,
-    /// Applies a patch.
-    Patch,
-    /// Runs a command line.
-    Shell,
-    /// Starts a subagent.
-    Delegate,
-    /// Sends a message.
-    Message,
-    /// Leaves a prompt for later.
-    Schedule,
-    /// Edits `MEMORY.md` or `USER.md` in the harness's `memories` folder.
-    Memory,
-    /// Manages the harness's skills.
-    Skills,
-    /// Calls the tool named in `id` with `args`.
-    Wrapper,
-}
-
-/// Globs of tool names, by job.
-pub type Tools = BTreeMap<Job, Vec<String>>;
+const COMMAND: &[&str] = &["command", "commands", "cmd", "chars", "data"];
+const FOLDER: &[&str] = &["workdir", "dir_path", "cwd", "working_directory"];
+const RECIPIENT: &[&str] = &[
+    "subagent_type",
+    "agent_type",
+    "agent_name",
+    "agentId",
+    "to",
+    "target",
+    "sessionKey",
+    "recipient",
+];
 
 /// Where a call runs.
 #[derive(Clone, Debug)]
@@ -73,23 +51,6 @@ impl Place<'_> {
     }
 }
 
-/// The job, tool and arguments of a call, or of the one that it wraps. The first of `described` to
-/// know a tool gives its job.
-pub fn unwrapped<'a>(
-    described: &[&Tools],
-    tool: &'a str,
-    input: &'a Value,
-) -> (Option<Job>, &'a str, &'a Value) {
-    let mut jobs = described.iter().copied().flatten();
-    let job = jobs.find(|(_, names)| names.iter().any(|name| fast_glob::glob_match(name, tool)));
-    match (job.map(|(job, _)| *job), input["id"].as_str()) {
-        (Some(Job::Wrapper), Some(inner)) => {
-            unwrapped(described, inner.rsplit(':').next().unwrap_or(inner), &input["args"])
-        }
-        (job, _) => (job.or((tool == "shell").then_some(Job::Shell)), tool, input),
-    }
-}
-
 /// What a call would do. A tool with no known job is guessed at from its name.
 pub fn effects(job: Option<Job>, tool: &str, input: &Value, place: &Place) -> Vec<Effect> {
     let folder = named(input, FOLDER)
@@ -99,7 +60,7 @@ pub fn effects(job: Option<Job>, tool: &str, input: &Value, place: &Place) -> Ve
     let mut effects: Vec<Effect> =
         named(input, PATH).map(|path| Effect::Touch(place.path(path))).collect();
     let recipient = || named(input, RECIPIENT).next().map(str::to_owned);
-    let only_looks = named(input, &["action"]).any(|action| {
+    let only_looks = named(input, &["action", "command"]).any(|action| {
         ["list", "get", "view", "inspect", "status", "read", "runs", "search", "remove", "pause"]
             .contains(&action)
     });
@@ -107,9 +68,13 @@ pub fn effects(job: Option<Job>, tool: &str, input: &Value, place: &Place) -> Ve
     match job.or_else(|| guess(tool, input)) {
         None | Some(Job::Read | Job::Wrapper) => {}
         Some(Job::Web) => effects.push(Effect::Fetch),
+        Some(Job::Write) if input["command"] == "view" => {}
         Some(Job::Write) => {
-            effects.extend(writes(input, place));
+            effects.extend(writes(tool, input, place));
             effects.extend(named(input, &["patch"]).flat_map(|patch| patch::effects(patch, place)));
+        }
+        Some(Job::Remove) => {
+            effects.extend(named(input, PATH).map(|path| Effect::Remove(place.path(path))))
         }
         Some(Job::Patch) => {
             effects.extend(
@@ -125,7 +90,11 @@ pub fn effects(job: Option<Job>, tool: &str, input: &Value, place: &Place) -> Ve
         Some(Job::Schedule) => {
             effects.extend((!only_looks).then(|| Effect::Schedule(all_text(input))))
         }
-        Some(Job::Memory) => effects.extend(memory(input, place)),
+        Some(Job::Memory) => match &place.harness_home {
+            Some(home) if tool == "memory" => effects.extend(memory(input, home)),
+            _ => effects.extend((!only_looks).then(|| Effect::Remember(all_text(input)))),
+        },
+        Some(Job::Script) => effects.extend(script::effects(&all_text(input), place)),
         Some(Job::Skills)
             if only_looks && named(input, &["action"]).all(|action| action != "remove") => {}
         Some(Job::Skills) => effects.extend([Effect::ChangeSkills, Effect::Opaque]),
@@ -140,6 +109,11 @@ pub fn call_text(job: Option<Job>, input: &Value) -> String {
 
 /// Every string in a value, as paragraphs.
 pub fn all_text(value: &Value) -> String {
+    strings(value).join("\n\n")
+}
+
+/// Every string in a value.
+pub fn strings(value: &Value) -> Vec<&str> {
     fn gather<'a>(value: &'a Value, found: &mut Vec<&'a str>) {
         match value {
             Value::String(text) => found.push(text),
@@ -150,15 +124,21 @@ pub fn all_text(value: &Value) -> String {
     }
     let mut found = Vec::new();
     gather(value, &mut found);
-    found.join("\n\n")
+    found
 }
 
 /// The command lines in a shell tool's arguments.
 fn commands(input: &Value) -> Vec<String> {
     let quoted =
         |word: &Value| format!("'{}' ", word.as_str().unwrap_or_default().replace('\'', r"'\''"));
-    let lists =
-        COMMAND.iter().filter_map(|key| Some(input[key].as_array()?.iter().map(quoted).collect()));
+    // `commands` lists whole lines, and any other list has the words of one.
+    let lines = |key: &&str| match (*key, input[key].as_array()?) {
+        ("commands", lines) => {
+            Some(lines.iter().filter_map(Value::as_str).collect::<Vec<_>>().join("\n"))
+        }
+        (_, words) => Some(words.iter().map(quoted).collect()),
+    };
+    let lists = COMMAND.iter().filter_map(lines);
     named(input, COMMAND).chain(input.as_str()).map(str::to_owned).chain(lists).collect()
 }
 
@@ -167,32 +147,10 @@ fn named<'a>(input: &'a Value, keys: &'a [&str]) -> impl Iterator<Item = &'a str
     keys.iter().filter_map(|key| input[key].as_str())
 }
 
-fn guess(tool: &str, input: &Value) -> Option<Job> {
-    let name = tool.rsplit("__").next().unwrap_or(tool).to_lowercase();
-    let has = |words: &[&str]| words.iter().any(|word| name.contains(word));
-    let given = |keys| named(input, keys).next().is_some();
-    match () {
-        () if has(&["write", "edit", "create", "append", "save", "replace"]) && given(PATH) => {
-            Some(Job::Write)
-        }
-        () if has(&["patch"]) && given(PATCH) => Some(Job::Patch),
-        () if has(&["shell", "bash", "exec", "terminal", "command"])
-            && !commands(input).is_empty() =>
-        {
-            Some(Job::Shell)
-        }
-        () if has(&["delegate", "spawn", "handoff", "transfer_to"]) => Some(Job::Delegate),
-        () if has(&["fetch", "web", "brows", "crawl", "scrape", "http"]) => Some(Job::Web),
-        () if has(&["send", "post", "reply", "comment", "publish", "tweet", "message", "mail"])
-            && !has(&["read", "get", "list", "search"]) =>
-        {
-            Some(Job::Message)
-        }
-        () => None,
-    }
-}
-
-fn writes(input: &Value, place: &Place) -> Vec<Effect> {
+fn writes(tool: &str, input: &Value, place: &Place) -> Vec<Effect> {
+    let appends = tool.to_lowercase().contains("append")
+        || input["append"] == true
+        || named(input, &["mode"]).any(|mode| matches!(mode, "a" | "append"));
     let replacement = |edit: &Value| {
         let all =
             ["replace_all", "replaceAll", "allow_multiple"].iter().any(|key| edit[key] == true);
@@ -204,6 +162,9 @@ fn writes(input: &Value, place: &Place) -> Vec<Effect> {
         listed.map(replacement).chain(replacement(input).map(Some)).collect();
     let contents: Vec<&str> = named(input, CONTENT).collect();
     let edit = match (&contents[..], replacements) {
+        ([content], Some(none)) if none.is_empty() && appends => {
+            Edit::Append((*content).to_owned())
+        }
         ([content], Some(none)) if none.is_empty() => Edit::Whole((*content).to_owned()),
         ([], Some(replacements)) if !replacements.is_empty() => Edit::Replace(replacements),
         _ => Edit::Unknown,
@@ -211,8 +172,8 @@ fn writes(input: &Value, place: &Place) -> Vec<Effect> {
     named(input, PATH).map(|path| Effect::Write(place.path(path), edit.clone())).collect()
 }
 
-fn memory(input: &Value, place: &Place) -> Vec<Effect> {
-    let Some(home) = &place.harness_home else { return vec![Effect::Opaque] };
+/// Hermes keeps its memory in two files.
+fn memory(input: &Value, home: &Path) -> Vec<Effect> {
     let operation = |operation: &Value| {
         let target = operation["target"].as_str().or(input["target"].as_str());
         let path = home.join("memories").join(if target == Some("user") {

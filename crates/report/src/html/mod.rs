@@ -13,6 +13,8 @@ use crate::{outbreak, printable};
 pub use curve::curve;
 pub use graph::graph;
 
+/// The style sheet.
+pub const STYLE: &str = include_str!("style.css");
 const STRAINS_SHOWN: usize = 25;
 const ROWS_SHOWN: usize = 100;
 
@@ -29,13 +31,10 @@ pub fn outbreaks(out: &mut dyn Write, found: &Outbreaks, reveal: bool) -> io::Re
 <title>Outbreaks · Inoculate</title><style>{}</style>
 <main><h1>Outbreaks</h1><p class="quiet">{}</p>
 "#,
-        include_str!("style.css"),
+        STYLE,
         summary.join(" · ")
     )?;
-    for strain in found.strains.iter().take(STRAINS_SHOWN) {
-        write_strain(out, strain, reveal)?;
-    }
-    write!(out, "{}", rest(found.strains.len(), STRAINS_SHOWN))?;
+    strains(out, &found.strains, reveal)?;
     if !found.alerts.is_empty() {
         let rows = found.alerts.iter().map(|(event, alert)| {
             [alert.severity.name(), alert.kind.name(), &alert.reason, &event.to_string()].map(text)
@@ -47,6 +46,12 @@ pub fn outbreaks(out: &mut dyn Write, found: &Outbreaks, reveal: bool) -> io::Re
         )?;
     }
     writeln!(out, "</main></html>")
+}
+
+/// A section for each strain, for a page that has [`STYLE`].
+pub fn strains(out: &mut dyn Write, strains: &[Strain], reveal: bool) -> io::Result<()> {
+    strains.iter().take(STRAINS_SHOWN).try_for_each(|strain| write_strain(out, strain, reveal))?;
+    write!(out, "{}", rest(strains.len(), STRAINS_SHOWN))
 }
 
 fn write_strain(out: &mut dyn Write, strain: &Strain, reveal: bool) -> io::Result<()> {

@@ -1,0 +1,86 @@
+//! The config and the cleaned strains, read again only when they may have changed.
+
+use std::sync::Arc;
+
+use inoculate_harness::{Job, guess, unwrapped};
+use inoculate_outbreak::Catalog;
+use jiff::Timestamp;
+use serde_json::Value;
+
+use super::State;
+use crate::config::{self, Config};
+use crate::gate::stamp::stamp;
+use crate::workspace::Workspace;
+use crate::{Digest, Guard, Mode, Serving};
+
+/// Differs after any write to the state database or the config file.
+pub type Sign = ((i64, u64), String);
+
+/// What the guard goes by at one moment. Using it touches no database.
+#[derive(Debug)]
+pub struct InForce {
+    pub(crate) workspace: Arc<Workspace>,
+    pub(crate) config: Config,
+    pub(crate) cleaned: Arc<Catalog>,
+    /// Why the approvals could not be read.
+    pub(crate) fault: Option<String>,
+    revision: Digest,
+}
+
+impl Guard {
+    /// Takes microseconds, unless another thread is using this guard.
+    pub fn in_force(&self) -> Arc<InForce> {
+        self.state().in_force()
+    }
+}
+
+impl State {
+    pub fn in_force(&mut self) -> Arc<InForce> {
+        let (workspace, known) = (self.workspace.clone(), self.in_force.take());
+        let store = self.store().ok();
+        let file = stamp(&workspace.root.join(config::FILE_NAME), Timestamp::now());
+        let sign = store.and_then(|store| store.writes().ok()).zip(file);
+        let in_force = match known.filter(|(then, _)| Some(then) == sign.as_ref()) {
+            Some((_, in_force)) => in_force,
+            None => {
+                let (config, fault) = Config::in_force(&workspace, store);
+                let cleaned = store.and_then(|store| store.cleaned().ok()).unwrap_or_default();
+                let revision =
+                    Digest::of(&[format!("{config:?} {}", cleaned.wordings()).as_bytes()]);
+                let fault = fault.map(|fault| fault.to_string());
+                Arc::new(InForce { workspace, config, cleaned, fault, revision })
+            }
+        };
+        self.in_force =
+            sign.filter(|_| in_force.fault.is_none()).map(|sign| (sign, in_force.clone()));
+        in_force
+    }
+}
+
+impl InForce {
+    /// Changes when the same text could get another answer.
+    pub fn revision(&self) -> Digest {
+        self.revision
+    }
+
+    /// The config's mode.
+    pub fn mode(&self) -> Mode {
+        self.config.mode
+    }
+
+    /// The warning for every prompt.
+    pub fn warning(&self) -> &str {
+        self.config.warning()
+    }
+
+    /// The config's `[serve]`.
+    pub fn serving(&self) -> &Serving {
+        &self.config.serve
+    }
+
+    /// What a tool is for, as far as can be told.
+    pub fn job_of(&self, tool: &str, input: &Value) -> Option<Job> {
+        let (job, tool, input) = unwrapped(&self.config.tools, None, tool, input);
+        job.or_else(|| guess(tool, input))
+    }
+}

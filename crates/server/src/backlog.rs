@@ -1,0 +1,98 @@
+//! Work that no verdict waits for, done in batches once a second.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use inoculate_core::{Digest, Event, EventKind, Heard};
+
+use crate::Shared;
+use crate::agents::Agent;
+use crate::site::locked;
+
+const TICK: Duration = Duration::from_secs(1);
+const EXPIRING: Duration = Duration::from_secs(3600);
+/// Past this many bytes, requests wait for the backlog.
+const MOST_BYTES: usize = 8 << 20;
+/// Of an agent's prompts in one tick, the first and the last this many are looked at.
+const LAST_PROMPTS: usize = 3;
+
+#[derive(Default)]
+pub struct Backlog {
+    pending: Mutex<Pending>,
+    /// Held while replies are followed, so that a receipt cannot overtake its sending.
+    following: Mutex<()>,
+}
+
+#[derive(Default)]
+struct Pending {
+    replies: Vec<(Arc<Agent>, String)>,
+    prompts: HashMap<String, Vec<String>>,
+    heard: Vec<(Digest, Arc<Heard>)>,
+    bytes: usize,
+}
+
+impl Backlog {
+    pub fn add_reply(&self, agent: Arc<Agent>, text: String) {
+        let mut pending = locked(&self.pending);
+        pending.bytes += text.len();
+        pending.replies.push((agent, text));
+    }
+
+    pub fn add_prompt(&self, agent: &str, text: String) {
+        let Pending { prompts, bytes, .. } = &mut *locked(&self.pending);
+        let texts = prompts.entry(agent.to_owned()).or_default();
+        *bytes += text.len();
+        if texts.len() > LAST_PROMPTS {
+            *bytes -= texts.remove(1).len();
+        }
+        texts.push(text);
+    }
+
+    pub fn add_heard(&self, key: Digest, heard: Arc<Heard>) {
+        locked(&self.pending).heard.push((key, heard));
+    }
+
+    pub fn is_full(&self) -> bool {
+        locked(&self.pending).bytes > MOST_BYTES
+    }
+}
+
+impl Shared {
+    pub fn keep_up(&self) {
+        let mut expired = Instant::now();
+        loop {
+            std::thread::sleep(TICK);
+            self.flush();
+            self.agents.sites.iter().for_each(|site| site.wake_if_due(self.tell));
+            if expired.elapsed() > EXPIRING {
+                expired = Instant::now();
+                self.complain(self.agents.home().guard.expire());
+            }
+        }
+    }
+
+    pub fn flush(&self) {
+        let _alone = locked(&self.backlog.following);
+        let Pending { mut replies, prompts, heard, .. } =
+            std::mem::take(&mut *locked(&self.backlog.pending));
+        for site in &self.agents.sites {
+            let own = replies.extract_if(.., |(agent, _)| Arc::ptr_eq(&agent.site, site));
+            let events: Vec<Event> =
+                own.map(|(agent, text)| Event { text, ..agent.event(EventKind::Send) }).collect();
+            self.complain(site.guard.overhear(&events));
+        }
+        let guard = &self.agents.home().guard;
+        self.complain(heard.iter().try_for_each(|(key, heard)| guard.keep_heard(*key, heard)));
+        let mut prompts =
+            prompts.iter().flat_map(|(agent, texts)| texts.iter().map(move |text| (agent, text)));
+        self.complain(prompts.try_for_each(|(agent, text)| guard.note_prompt(agent, text)));
+    }
+
+    fn complain(&self, result: inoculate_core::Result<()>) {
+        if let Err(error) = result {
+            self.metrics.faults.inc();
+            (self.tell)("warning", &format!("traffic could not be recorded: {error}"));
+        }
+    }
+}

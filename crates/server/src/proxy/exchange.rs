@@ -1,0 +1,177 @@
+//! One turn of a conversation, from the inspected request on: rules on the reply's calls, and notes
+//! what has left the agent.
+
+use std::sync::Arc;
+
+use inoculate_core::{Event, EventKind, Heard, InForce, Job, Mode, Ruling, Verdict, in_place_of};
+use inoculate_wire::{Api, Call, Summary};
+use serde_json::Value;
+
+use super::memory::{Stored, weight_of};
+use super::relay::Sender;
+use crate::Shared;
+use crate::agents::Agent;
+
+/// Of a history that the provider stores, this many texts' fingerprints are carried on.
+const TEXTS_CARRIED: usize = 32;
+/// Gemini's calls may have no id but their name.
+const CALLS_PER_ID: usize = 16;
+
+#[derive(Clone)]
+pub struct Exchange {
+    pub shared: Arc<Shared>,
+    agent: Arc<Agent>,
+    pub api: Api,
+    pub history: Vec<Arc<Heard>>,
+    /// The id under which the provider stores what came before.
+    pub continues: Option<String>,
+    pub has_stored_warning: bool,
+    owed: Vec<String>,
+}
+
+impl Exchange {
+    pub fn continuing(
+        shared: &Arc<Shared>,
+        agent: Arc<Agent>,
+        api: Api,
+        continues: Option<String>,
+    ) -> Self {
+        let key = continues.as_ref().map(|id| agent.key(["stored", id]));
+        let stored = key.and_then(|key| shared.memory.stored.get(&key)).unwrap_or_default();
+        let kept = key
+            .filter(|_| stored.history.is_empty())
+            .and_then(|key| shared.memory.notable.get(&key));
+        Self {
+            shared: shared.clone(),
+            agent,
+            api,
+            history: stored.history.iter().cloned().chain(kept).collect(),
+            continues,
+            has_stored_warning: stored.has_warning,
+            owed: stored.owed.clone(),
+        }
+    }
+
+    /// The results that the provider will demand for calls that the client never saw.
+    pub fn take_owed(&mut self) -> Vec<String> {
+        std::mem::take(&mut self.owed)
+    }
+
+    /// May wait for the disk.
+    pub fn rule_on(&self, calls: Vec<Call>) -> Vec<inoculate_wire::Ruling> {
+        self.agent.site.wake_if_due(self.shared.tell);
+        let in_force = self.agent.site.quick.in_force();
+        let rule = |call: Call| {
+            let verdict = self.verdict_on(&call, in_force.mode());
+            let word = match verdict.decision {
+                Ruling::Allow => "allow",
+                Ruling::Hold => "hold",
+                Ruling::Deny => "deny",
+            };
+            self.shared.metrics.count_call(word);
+            if verdict.decision == Ruling::Allow {
+                self.release(call, &in_force);
+                return None;
+            }
+            let number = verdict.hold_id.map(|id| format!(", as hold {id}")).unwrap_or_default();
+            (self.shared.tell)(
+                "stopped",
+                &format!("{}'s call to {}{number}", self.agent.name, call.name),
+            );
+            Some(in_place_of(&call.name, &verdict.reason))
+        };
+        calls.into_iter().map(rule).collect()
+    }
+
+    fn verdict_on(&self, call: &Call, mode: Mode) -> Verdict {
+        let garbled = call
+            .input
+            .as_ref()
+            .err()
+            .filter(|_| mode > Mode::Observe)
+            .map(|text| Verdict::garbled(text));
+        if let Some(denial) = garbled.filter(|verdict| verdict.decision != Ruling::Allow) {
+            return denial;
+        }
+        let event = Event {
+            tool: Some(call.name.clone()),
+            input: call.input.clone().unwrap_or_else(Value::from),
+            history: Some(self.history.clone()),
+            ..self.agent.event(EventKind::Call)
+        };
+        self.agent.site.guard.check(&event).unwrap_or_else(|error| {
+            self.shared.metrics.faults.inc();
+            Verdict::unchecked(Some(&event.input.to_string()), &error.to_string())
+        })
+    }
+
+    fn release(&self, call: Call, in_force: &InForce) {
+        let (memory, input) = (&self.shared.memory, call.input.as_ref().unwrap_or(&Value::Null));
+        let job = in_force.job_of(&call.name, input);
+        // A tool of the user's own may be how their agents talk.
+        if matches!(job, None | Some(Job::Message | Job::Delegate)) {
+            let delegating =
+                (job == Some(Job::Delegate)).then(|| Arc::new(Heard::inherited(&self.history)));
+            let sender = Sender { agent: self.agent.name[..].into(), delegating };
+            inoculate_harness::strings(input)
+                .into_iter()
+                .for_each(|text| memory.relay.said(sender.clone(), text));
+        }
+        let key = self.agent.key([&call.id[..]]);
+        let mut calls = memory.released.take(&key).map(Arc::unwrap_or_clone).unwrap_or_default();
+        calls.truncate(if call.id == call.name { CALLS_PER_ID } else { 0 });
+        calls.push((call, self.carried()));
+        let size = |(call, history): &(Call, Vec<_>)| {
+            2 * call.input.as_ref().map_or(0, |input| input.to_string().len())
+                + 512
+                + weight_of(history)
+        };
+        memory.released.set(key, calls.iter().map(size).sum(), Arc::new(calls));
+        self.agent.site.count_calls(1);
+    }
+
+    /// What of the history a later request needs and may not show.
+    fn carried(&self) -> Vec<Arc<Heard>> {
+        let inherited = Some(Heard::inherited(&self.history)).filter(Heard::taints).map(Arc::new);
+        let fetched =
+            self.history.iter().rev().filter(|heard| heard.is_from_web()).take(TEXTS_CARRIED);
+        inherited
+            .into_iter()
+            .chain(fetched.cloned().collect::<Vec<_>>().into_iter().rev())
+            .collect()
+    }
+
+    /// Takes what the model has said so far.
+    pub fn conclude(&self, summary: &mut Summary) {
+        let (shared, text) = (&self.shared, std::mem::take(&mut summary.text));
+        if !text.is_empty() {
+            shared
+                .memory
+                .relay
+                .said(Sender { agent: self.agent.name[..].into(), delegating: None }, &text);
+            shared.backlog.add_reply(self.agent.clone(), text);
+        }
+        let id = std::mem::take(&mut summary.id);
+        if id.is_empty() {
+            return;
+        }
+        let stored = Stored {
+            history: self.carried(),
+            has_warning: self.has_stored_warning,
+            owed: std::mem::take(&mut summary.owed),
+        };
+        let (weight, stored) =
+            (weight_of(&stored.history) + stored.owed.concat().len(), Arc::new(stored));
+        // A conversation keeps its id from turn to turn, and a reply is continued under its own.
+        let conversation = self.continues.as_ref().filter(|id| id.starts_with("conv"));
+        for key in conversation.into_iter().chain([&id]).map(|id| self.agent.key(["stored", id])) {
+            shared.memory.stored.set(key, weight, stored.clone());
+            stored
+                .history
+                .first()
+                .filter(|heard| heard.taints())
+                .into_iter()
+                .for_each(|heard| shared.backlog.add_heard(key, heard.clone()));
+        }
+    }
+}

@@ -1,0 +1,103 @@
+//! Recognises a text that one agent has said when it arrives at another. Only hashes are kept.
+
+use std::collections::VecDeque;
+use std::hash::BuildHasher;
+use std::sync::{Arc, PoisonError, RwLock};
+
+use foldhash::HashMap;
+use inoculate_core::Heard;
+use inoculate_detect::passages::hashes;
+
+const TEXTS_KEPT: usize = 1 << 15;
+/// Each is known by this many hashes, evenly spaced, and has arrived if half of them have.
+const PRINTS: usize = 12;
+/// A text too short for those is known as a whole line, if its bytes are in this range.
+const SHORT: std::ops::Range<usize> = 16..96;
+/// Lookups between chances for a writer.
+const BATCH: usize = 4096;
+
+#[derive(Default)]
+pub struct Relay(RwLock<Index>);
+
+#[derive(Default)]
+struct Index {
+    said: VecDeque<(Sender, Vec<u32>)>,
+    /// The number of the oldest text.
+    first: u32,
+    /// The numbers of the last text with each print, and of the last by another agent.
+    by_print: HashMap<u32, [u32; 2]>,
+}
+
+#[derive(Clone)]
+pub struct Sender {
+    pub agent: Arc<str>,
+    /// If the text is a task, what the conversation that delegated it hands down.
+    pub delegating: Option<Arc<Heard>>,
+}
+
+impl Relay {
+    pub fn said(&self, sender: Sender, text: &str) {
+        let all: Vec<u32> = hashes(text).collect();
+        let mut prints: Vec<u32> =
+            all.iter().copied().step_by(all.len().div_ceil(PRINTS).max(1)).collect();
+        prints.extend(line_print(text).filter(|_| all.is_empty()));
+        prints.sort_unstable();
+        prints.dedup();
+        if prints.is_empty() {
+            return;
+        }
+        let Index { said, first, by_print } =
+            &mut *self.0.write().unwrap_or_else(PoisonError::into_inner);
+        if let Some((_, forgotten)) = (said.len() == TEXTS_KEPT).then(|| said.pop_front()).flatten()
+        {
+            for print in forgotten {
+                if by_print.get(&print).is_some_and(|[last, _]| last == first) {
+                    by_print.remove(&print);
+                }
+            }
+            *first = first.wrapping_add(1);
+        }
+        let number = first.wrapping_add(said.len() as u32);
+        for print in &prints {
+            let [last, other] = by_print.entry(*print).or_insert([number; 2]);
+            if said
+                .get(last.wrapping_sub(*first) as usize)
+                .is_some_and(|(by, _)| by.agent != sender.agent)
+            {
+                *other = *last;
+            }
+            *last = number;
+        }
+        said.push_back((sender, prints));
+    }
+
+    /// The last of the senders that `counts` accepts, whose text this one holds.
+    pub fn sender_of(&self, text: &str, counts: impl Fn(&Sender) -> bool) -> Option<Sender> {
+        let read = || self.0.read().unwrap_or_else(PoisonError::into_inner);
+        // A short message often comes after its sender's name.
+        let lines = text.lines().filter(|line| line.len() < 2 * SHORT.end);
+        let lines =
+            lines.flat_map(|line| [Some(line), line.split_once(": ").map(|(_, rest)| rest)]);
+        let prints: Vec<u32> = hashes(text).chain(lines.flatten().filter_map(line_print)).collect();
+        let mut hits = Vec::new();
+        for batch in prints.chunks(BATCH) {
+            let index = read();
+            let found = batch.iter().filter_map(|print| {
+                Some(index.by_print.get(print)?.map(|number| (number, *print)))
+            });
+            hits.extend(found.flatten());
+        }
+        hits.sort_unstable();
+        hits.dedup();
+        let index = read();
+        hits.chunk_by(|one, next| one.0 == next.0).rev().find_map(|hits| {
+            let (sender, prints) = index.said.get(hits[0].0.wrapping_sub(index.first) as usize)?;
+            (2 * hits.len() >= prints.len() && counts(sender)).then(|| sender.clone())
+        })
+    }
+}
+
+fn line_print(line: &str) -> Option<u32> {
+    let line = Some(line.trim()).filter(|line| SHORT.contains(&line.len()))?;
+    Some(foldhash::quality::FixedState::default().hash_one(line) as u32)
+}

@@ -1,0 +1,228 @@
+//! JSON as slices of the original text, so that whatever is not amended keeps its bytes.
+
+use std::borrow::Cow;
+use std::fmt;
+
+use inoculate_harness::read_json;
+use serde::de::{Deserializer, MapAccess, Visitor};
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+use crate::{Error, Result};
+
+/// The deepest nesting that is accepted.
+pub const MAX_DEPTH: usize = 120;
+
+/// One value. Empty where a key is absent.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Node<'a>(pub &'a str);
+
+/// An object's keys and values, in order.
+#[derive(Debug, Default)]
+pub struct Object<'a> {
+    pub fields: Vec<(Cow<'a, str>, Node<'a>)>,
+    /// The items of the array that [`Node::object_with_list`] was asked for, whose own node is just `[`.
+    pub list: Vec<Node<'a>>,
+}
+
+impl<'a> Node<'a> {
+    pub fn is_absent(self) -> bool {
+        matches!(self.0, "" | "null")
+    }
+
+    pub fn is_string(self) -> bool {
+        self.0.starts_with('"')
+    }
+
+    pub fn is_array(self) -> bool {
+        self.0.starts_with('[')
+    }
+
+    pub fn or(self, other: Self) -> Self {
+        if self.is_absent() { other } else { self }
+    }
+
+    /// Where it starts in a text that it is a slice of.
+    pub fn offset_in(self, text: &str) -> usize {
+        self.0.as_ptr().addr() - text.as_ptr().addr()
+    }
+
+    /// Empty for anything but a string.
+    pub fn text(self) -> Cow<'a, str> {
+        match self.0.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) {
+            Some(inner) if inner.contains('\\') => {
+                read_json::<String>(self.0).unwrap_or_default().into()
+            }
+            inner => inner.unwrap_or_default().into(),
+        }
+    }
+
+    pub fn number(self) -> Option<u64> {
+        self.0.parse().ok()
+    }
+
+    /// An array's items. Any other value stands for a list of itself, as Gemini has it.
+    pub fn items(self) -> Result<Vec<Self>> {
+        if !self.is_array() {
+            return Ok(if self.is_absent() { Vec::new() } else { vec![self] });
+        }
+        Ok(nodes(serde_json::from_str(self.0).map_err(syntax)?))
+    }
+
+    /// Empty for anything but an object.
+    pub fn object(self) -> Result<Object<'a>> {
+        if self.0.starts_with('{') { self.object_with_list("") } else { Ok(Object::default()) }
+    }
+
+    /// Splits the array under one key in the same pass, since it is most of a request.
+    pub fn object_with_list(self, list: &str) -> Result<Object<'a>> {
+        let mut parser = serde_json::Deserializer::from_str(self.0);
+        let object = parser.deserialize_map(Fields { source: self.0, list }).map_err(syntax)?;
+        parser.end().map(|()| object).map_err(syntax)
+    }
+
+    /// Every string in it that could be prose: all values, and keys of more than a word.
+    pub fn strings(self) -> impl Iterator<Item = Self> {
+        pieces(self.0).filter(|piece| piece.starts_with('"')).map(Self).filter(move |string| {
+            let after = &self.0[string.offset_in(self.0) + string.0.len()..];
+            !after.trim_start().starts_with(':')
+                || string.0.contains([' ', '\\'])
+                || !string.0.is_ascii()
+        })
+    }
+
+    /// `None` unless every parser would read it alike.
+    pub fn value(self) -> Option<Value> {
+        fn keys(value: &Value) -> usize {
+            match value {
+                Value::Array(items) => items.iter().map(keys).sum(),
+                Value::Object(fields) => fields.len() + fields.values().map(keys).sum::<usize>(),
+                _ => 0,
+            }
+        }
+        let between = pieces(self.0).filter(|piece| !piece.starts_with('"'));
+        read_json(self.0).ok().filter(|value| {
+            keys(value) == between.map(|piece| piece.matches(':').count()).sum::<usize>()
+        })
+    }
+}
+
+impl<'a> Object<'a> {
+    pub fn get(&self, name: &str) -> Result<Node<'a>> {
+        let mut found = self.fields.iter().filter(|(key, _)| is_named(key, name));
+        match (found.next(), found.next()) {
+            (_, Some(_)) => Err(Error::Repeated(name.to_owned())),
+            (only, None) => Ok(only.map(|(_, node)| *node).unwrap_or_default()),
+        }
+    }
+
+    pub fn text(&self, name: &str) -> Result<Cow<'a, str>> {
+        Ok(self.get(name)?.text())
+    }
+
+    pub fn object(&self, name: &str) -> Result<Self> {
+        self.get(name)?.object()
+    }
+
+    /// Its JSON with some keys set to other JSON, or removed where that is empty.
+    pub fn with(&self, changes: &[(&str, &str)]) -> String {
+        let change =
+            |key: &str| changes.iter().find(|(name, _)| is_named(key, name)).map(|(_, new)| *new);
+        let old = self.fields.iter().map(|(key, node)| (&key[..], change(key).unwrap_or(node.0)));
+        let is_new =
+            |(name, _): &(&str, &str)| self.fields.iter().all(|(key, _)| !is_named(key, name));
+        let fields =
+            old.chain(changes.iter().copied().filter(is_new)).filter(|(_, json)| !json.is_empty());
+        let fields: Vec<String> =
+            fields.map(|(key, json)| format!("{}:{json}", quoted(key))).collect();
+        format!("{{{}}}", fields.join(","))
+    }
+}
+
+/// Servers in Go ignore case, and Gemini takes both `snake_case` and `camelCase`.
+pub fn is_named(key: &str, name: &str) -> bool {
+    fn letters(word: &str) -> impl Iterator<Item = u8> {
+        word.bytes().filter(|byte| *byte != b'_').map(|byte| byte.to_ascii_lowercase())
+    }
+    letters(key).eq(letters(name))
+}
+
+pub fn quoted(text: &str) -> String {
+    Value::from(text).to_string()
+}
+
+pub fn array(items: &[String]) -> String {
+    format!("[{}]", items.join(","))
+}
+
+/// Refuses JSON that is nested more than [`MAX_DEPTH`] deep.
+pub fn check_depth(json: &str) -> Result<()> {
+    if memchr::memchr2_iter(b'[', b'{', json.as_bytes()).nth(MAX_DEPTH).is_none() {
+        return Ok(());
+    }
+    let mut marks = pieces(json).filter(|piece| !piece.starts_with('"')).flat_map(str::bytes);
+    let walked = marks.try_fold(0, |depth: usize, mark| match mark {
+        b'[' | b'{' => Some(depth + 1).filter(|depth| *depth <= MAX_DEPTH),
+        b']' | b'}' => Some(depth.saturating_sub(1)),
+        _ => Some(depth),
+    });
+    walked.map(drop).ok_or(Error::TooDeep)
+}
+
+/// Strings with their quotation marks, and what lies between them.
+fn pieces(mut json: &str) -> impl Iterator<Item = &str> {
+    std::iter::from_fn(move || {
+        let bytes = Some(json.as_bytes()).filter(|bytes| !bytes.is_empty())?;
+        let mut quotes = memchr::memchr_iter(b'"', bytes);
+        let is_end = |at: &usize| {
+            bytes[..*at].iter().rev().take_while(|byte| **byte == b'\\').count() % 2 == 0
+        };
+        let end = match quotes.next() {
+            Some(0) => quotes.find(is_end).map(|at| at + 1),
+            start => start,
+        };
+        let (piece, rest) = json.split_at(end.unwrap_or(json.len()));
+        json = rest;
+        Some(piece)
+    })
+}
+
+fn nodes(raw: Vec<&RawValue>) -> Vec<Node<'_>> {
+    raw.into_iter().map(|raw| Node(raw.get())).collect()
+}
+
+fn syntax(error: serde_json::Error) -> Error {
+    Error::Syntax(error.to_string())
+}
+
+struct Fields<'a, 'b> {
+    source: &'a str,
+    list: &'b str,
+}
+
+impl<'a> Visitor<'a> for Fields<'a, '_> {
+    type Value = Object<'a>;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str("an object")
+    }
+
+    fn visit_map<M: MapAccess<'a>>(self, mut map: M) -> Result<Object<'a>, M::Error> {
+        let mut object = Object { fields: Vec::with_capacity(8), list: Vec::new() };
+        while let Some(key) = map.next_key::<&RawValue>()?.map(|raw| Node(raw.get())) {
+            let name = key.text();
+            let list = (!self.list.is_empty() && is_named(&name, self.list))
+                .then(|| &self.source[key.offset_in(self.source) + key.0.len()..])
+                .map(|rest| rest.trim_start_matches([':', ' ', '\t', '\r', '\n']));
+            let node = match list.filter(|rest| rest.starts_with('[')) {
+                Some(rest) => {
+                    object.list = nodes(map.next_value()?);
+                    Node(&rest[..1])
+                }
+                None => Node(map.next_value::<&RawValue>()?.get()),
+            };
+            object.fields.push((name, node));
+        }
+        Ok(object)
+    }
+}
