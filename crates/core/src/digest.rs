@@ -33,6 +33,11 @@ impl Digest {
         Self(hasher.chain_update(&bytes[start..]).finalize().into())
     }
 
+    /// All 32.
+    pub fn bytes(&self) -> &[u8] {
+        &self.0
+    }
+
     /// 64 hex digits.
     pub fn hex(&self) -> String {
         hex::encode(self.0)

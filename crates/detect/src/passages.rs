@@ -40,36 +40,52 @@ impl Passages {
     }
 }
 
-/// One for each place where 32 bytes of letters end.
-pub fn hashes(text: &str) -> impl Iterator<Item = u32> + use<> {
-    // Each byte shifts out of the hash after `GRAM` more.
+/// Calls `each` with the 32 bytes of letters that follow the start of each word, or of each
+/// character outside ASCII.
+pub fn at_words(text: &str, each: impl FnMut(&[u8; GRAM])) {
+    let (letters, starts) = letters::<true>(text);
+    starts.iter().map_while(|start| letters[*start as usize..].first_chunk()).for_each(each);
+}
+
+/// One for each place. Each byte shifts out of the hash after [`GRAM`] more.
+fn hashes(text: &str) -> impl Iterator<Item = u32> {
     let roll = |hash: &mut u64, byte: u8| {
         let mixed = (u64::from(byte) + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
         *hash = (*hash << (64 / GRAM))
             .wrapping_add((mixed ^ mixed >> 29).wrapping_mul(0xbf58_476d_1ce4_e5b9));
         Some((*hash >> 32) as u32)
     };
-    letters(text).into_iter().scan(0, roll).skip(GRAM - 1)
+    letters::<false>(text).0.into_iter().scan(0, roll).skip(GRAM - 1)
 }
 
-/// [`plain_letters`] as UTF-8. Most text is ASCII, which is done here without a branch.
-fn letters(text: &str) -> Vec<u8> {
-    let (mut letters, mut rest) = (Vec::with_capacity(text.len()), text);
+/// [`plain_letters`] as UTF-8, and if asked, where words start in them. Most text is ASCII, which
+/// is done here without a branch.
+fn letters<const STARTS: bool>(text: &str) -> (Vec<u8>, Vec<u32>) {
+    let (mut letters, mut starts, mut rest) = (Vec::with_capacity(text.len()), Vec::new(), text);
     while !rest.is_empty() {
         let (ascii, other) =
             rest.split_at(encoding_rs::Encoding::ascii_valid_up_to(rest.as_bytes()));
-        let mut end = letters.len();
+        let (mut end, mut words, mut was_letter) = (letters.len(), starts.len(), false);
         letters.resize(end + ascii.len(), 0);
+        starts.resize(if STARTS { words + ascii.len() / 2 + 1 } else { 0 }, 0);
         for byte in ascii.bytes() {
+            let is_letter = byte.is_ascii_alphanumeric();
+            if STARTS {
+                starts[words] = end as u32;
+                words += usize::from(is_letter & !std::mem::replace(&mut was_letter, is_letter));
+            }
             letters[end] = byte | 0x20;
-            end += usize::from(byte.is_ascii_alphanumeric());
+            end += usize::from(is_letter);
         }
         letters.truncate(end);
+        starts.truncate(words);
         let (other, after) =
             other.split_at(other.bytes().position(|byte| byte.is_ascii()).unwrap_or(other.len()));
-        plain_letters(other)
-            .for_each(|letter| letters.extend(letter.encode_utf8(&mut [0; 4]).bytes()));
+        for letter in plain_letters(other) {
+            starts.extend(STARTS.then_some(letters.len() as u32));
+            letters.extend(letter.encode_utf8(&mut [0; 4]).bytes());
+        }
         rest = after;
     }
-    letters
+    (letters, starts)
 }

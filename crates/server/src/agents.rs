@@ -31,7 +31,7 @@ pub struct Agent {
     pub unread: AtomicU64,
     /// In seconds.
     pub last_seen: AtomicI64,
-    pub last_prompt: Mutex<Digest>,
+    pub last_prompt: Mutex<u128>,
 }
 
 /// Says what is wrong with an agent's name, if anything.

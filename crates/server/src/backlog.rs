@@ -13,30 +13,31 @@ use crate::site::locked;
 const TICK: Duration = Duration::from_secs(1);
 const EXPIRING: Duration = Duration::from_secs(3600);
 /// Past this many bytes, requests wait for the backlog.
-const MOST_BYTES: usize = 8 << 20;
+const MOST_BYTES: usize = 4 << 20;
 /// Of an agent's prompts in one tick, the first and the last this many are looked at.
 const LAST_PROMPTS: usize = 3;
 
 #[derive(Default)]
 pub struct Backlog {
     pending: Mutex<Pending>,
-    /// Held while replies are followed, so that a receipt cannot overtake its sending.
+    /// Held while texts are followed, so that a receipt cannot overtake its sending.
     following: Mutex<()>,
 }
 
 #[derive(Default)]
 struct Pending {
-    replies: Vec<(Arc<Agent>, String)>,
+    /// Each with its sender, if it has reached the agent and not left it.
+    texts: Vec<(Arc<Agent>, Option<String>, String)>,
     prompts: HashMap<String, Vec<String>>,
     heard: Vec<(Digest, Arc<Heard>)>,
     bytes: usize,
 }
 
 impl Backlog {
-    pub fn add_reply(&self, agent: Arc<Agent>, text: String) {
+    pub fn add_text(&self, agent: Arc<Agent>, from: Option<String>, text: String) {
         let mut pending = locked(&self.pending);
         pending.bytes += text.len();
-        pending.replies.push((agent, text));
+        pending.texts.push((agent, from, text));
     }
 
     pub fn add_prompt(&self, agent: &str, text: String) {
@@ -74,16 +75,18 @@ impl Shared {
 
     pub fn flush(&self) {
         let _alone = locked(&self.backlog.following);
-        let Pending { mut replies, prompts, heard, .. } =
+        let Pending { mut texts, prompts, heard, .. } =
             std::mem::take(&mut *locked(&self.backlog.pending));
-        for site in &self.agents.sites {
-            let own = replies.extract_if(.., |(agent, _)| Arc::ptr_eq(&agent.site, site));
-            let events: Vec<Event> =
-                own.map(|(agent, text)| Event { text, ..agent.event(EventKind::Send) }).collect();
-            self.complain(site.guard.overhear(&events));
+        for run in texts.chunk_by_mut(|one, next| Arc::ptr_eq(&one.0.site, &next.0.site)) {
+            let event = |(agent, from, text): &mut (Arc<Agent>, Option<String>, String)| {
+                let kind = if from.is_some() { EventKind::Receive } else { EventKind::Send };
+                Event { text: std::mem::take(text), from: from.take(), ..agent.event(kind) }
+            };
+            let events: Vec<Event> = run.iter_mut().map(event).collect();
+            self.complain(run[0].0.site.guard.overhear(&events));
         }
         let guard = &self.agents.home().guard;
-        self.complain(heard.iter().try_for_each(|(key, heard)| guard.keep_heard(*key, heard)));
+        self.complain(guard.keep_heard(&heard));
         let mut prompts =
             prompts.iter().flat_map(|(agent, texts)| texts.iter().map(move |text| (agent, text)));
         self.complain(prompts.try_for_each(|(agent, text)| guard.note_prompt(agent, text)));

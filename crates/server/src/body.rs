@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
 
 use bytes::Bytes;
+use futures_util::future::poll_immediate;
 use futures_util::{Stream, StreamExt, stream};
 use http_body_util::combinators::UnsyncBoxBody;
 use http_body_util::{BodyExt, Full, StreamBody};
@@ -20,6 +21,15 @@ const LARGEST_AT_ONCE: usize = 8;
 const LINGER: Duration = Duration::from_secs(5);
 
 pub type Body = UnsyncBoxBody<Bytes, io::Error>;
+
+/// A body from a client or from a provider.
+pub trait Arriving:
+    hyper::body::Body<Data = Bytes, Error = hyper::Error> + Unpin + Send + 'static
+{
+}
+
+impl Arriving for Incoming {}
+impl Arriving for crate::client::ReplyBody {}
 
 /// The bytes of all bodies that are being read.
 #[derive(Default)]
@@ -59,7 +69,7 @@ impl Shared {
         &self,
         headers: &HeaderMap,
         body: &mut Incoming,
-    ) -> Result<String, Refusal> {
+    ) -> Result<Vec<u8>, Refusal> {
         let (limit, encoding) = (self.body_limit(), encoding(headers));
         let too_large = || {
             Refusal::new(
@@ -98,12 +108,13 @@ impl Shared {
             bytes = aside(move || decompress(&encoding, &bytes, limit as u64 + 1).map_err(damaged))
                 .await?;
         }
-        if bytes.len() > limit {
-            return Err(too_large());
-        }
-        String::from_utf8(bytes)
-            .map_err(|error| Refusal::new(400, format!("the body is not UTF-8: {error}")))
+        if bytes.len() > limit { Err(too_large()) } else { Ok(bytes) }
     }
+}
+
+pub fn text(body: &[u8]) -> Result<&str, Refusal> {
+    simdutf8::compat::from_utf8(body)
+        .map_err(|error| Refusal::new(400, format!("the body is not UTF-8: {error}")))
 }
 
 pub fn encoding(headers: &HeaderMap) -> String {
@@ -130,20 +141,28 @@ fn decompress(encoding: &str, mut bytes: &[u8], most: u64) -> io::Result<Vec<u8>
     Ok(plain)
 }
 
-/// `None` at the end. Trailers are dropped.
-pub async fn next_data(body: &mut Incoming, patience: Duration) -> Option<io::Result<Bytes>> {
+/// `None` at the end.
+pub async fn next_data(body: &mut impl Arriving, patience: Duration) -> Option<io::Result<Bytes>> {
     if body.is_end_stream() {
         return None;
     }
-    match tokio::time::timeout(patience, body.frame()).await {
-        Ok(frame) => Some(
-            frame?.map(|frame| frame.into_data().unwrap_or_default()).map_err(io::Error::other),
-        ),
+    // Setting a timer costs more than taking a chunk that is there.
+    let frame = match poll_immediate(body.frame()).await {
+        Some(frame) => Ok(frame),
+        None => tokio::time::timeout(patience, body.frame()).await,
+    };
+    match frame {
+        Ok(frame) => frame.map(data_of),
         Err(_) => Some(Err(io::Error::new(
             io::ErrorKind::TimedOut,
             format!("nothing came for {} s", patience.as_secs()),
         ))),
     }
+}
+
+/// Trailers are dropped.
+pub fn data_of(frame: hyper::Result<Frame<Bytes>>) -> io::Result<Bytes> {
+    frame.map(|frame| frame.into_data().unwrap_or_default()).map_err(io::Error::other)
 }
 
 pub fn whole(bytes: impl Into<Bytes>) -> Body {
@@ -161,7 +180,7 @@ pub fn streamed(chunks: impl Stream<Item = io::Result<Bytes>> + Send + 'static) 
     StreamBody::new(frames).boxed_unsync()
 }
 
-pub fn unread(body: Incoming, patience: Duration) -> Body {
+pub fn unread(body: impl Arriving, patience: Duration) -> Body {
     if body.is_end_stream() {
         return whole("");
     }

@@ -6,6 +6,7 @@ mod agents;
 mod api;
 mod backlog;
 mod body;
+mod client;
 mod console;
 mod listen;
 mod metrics;
@@ -92,7 +93,7 @@ impl Server {
                 || !options.address.ip().to_canonical().is_loopback(),
             upstreams,
             agents,
-            memory: proxy::Memory::new(guard.kept_heard()?),
+            memory: proxy::Memory::new(guard.kept_heard()?)?,
             backlog: backlog::Backlog::default(),
             bodies: body::Budget::default(),
             metrics: metrics::Metrics::new(),

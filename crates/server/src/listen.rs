@@ -16,12 +16,13 @@ use socket2::{Domain, SockRef, Socket, Type};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::runtime::{Builder, Handle};
 
-use crate::upstream::{self, Client};
+use crate::client::{self, Client};
 use crate::{Shared, route};
 
 /// Past the limit, this many more connections are told so, and the rest are closed.
 const TOLD_OF_LIMIT: i64 = 256;
-const HEAD_BYTES: usize = 64 << 10;
+/// An open stream keeps the buffer that its request was read with. It also limits the headers.
+const BUFFER_BYTES: usize = 16 << 10;
 /// They mostly wait for one lock.
 const WAITING_THREADS: usize = 16;
 
@@ -53,12 +54,11 @@ pub fn run(
 ) -> io::Result<()> {
     let runtime =
         || Builder::new_current_thread().enable_all().max_blocking_threads(WAITING_THREADS).build();
-    let (tls, mut workers) = (upstream::tls().map_err(io::Error::other)?, Vec::new());
+    let (tls, mut workers) = (client::tls().map_err(io::Error::other)?, Vec::new());
     for _ in 0..std::thread::available_parallelism().map_or(1, usize::from) {
-        let runtime = runtime()?;
-        workers.push((runtime.handle().clone(), upstream::client(tls.clone())));
-        std::thread::Builder::new()
-            .spawn(move || runtime.block_on(std::future::pending::<()>()))?;
+        let (runtime, client) = (runtime()?, Client::new(tls.clone()));
+        workers.push((runtime.handle().clone(), client.clone()));
+        std::thread::Builder::new().spawn(move || runtime.block_on(client.close_idle()))?;
     }
     let chores = shared.clone();
     std::thread::Builder::new().spawn(move || chores.keep_up())?;
@@ -86,7 +86,7 @@ pub fn run(
 async fn accept(
     listener: TcpListener,
     shared: &Arc<Shared>,
-    workers: &[(Handle, Client)],
+    workers: &[(Handle, Arc<Client>)],
     open: &GracefulShutdown,
 ) {
     for (worker, client) in workers.iter().cycle() {
@@ -106,7 +106,7 @@ async fn accept(
 async fn serve(
     stream: std::net::TcpStream,
     shared: Arc<Shared>,
-    client: Client,
+    client: Arc<Client>,
     is_excess: bool,
     watcher: Watcher,
 ) -> io::Result<()> {
@@ -123,7 +123,7 @@ async fn serve(
     let connection = http1::Builder::new()
         .timer(TokioTimer::new())
         .header_read_timeout(idle)
-        .max_header_size(HEAD_BYTES)
+        .max_buf_size(BUFFER_BYTES)
         .keep_alive(!is_excess)
         .auto_date_header(false)
         .serve_connection(TokioIo::new(TcpStream::from_std(stream)?), service_fn(answer));

@@ -12,9 +12,9 @@ use percent_encoding::percent_decode_str;
 
 use crate::access::{self, Caller};
 use crate::body::{self, Body};
+use crate::client::Client;
 use crate::proxy::{self, Destination};
 use crate::refusal::{Answer, Refusal};
-use crate::upstream::Client;
 use crate::{PREFIX, Shared, api, console};
 
 /// A path with our leading segments taken off.
@@ -50,7 +50,7 @@ impl<'a> Addressed<'a> {
 
 pub async fn answer(
     shared: &Arc<Shared>,
-    client: &Client,
+    client: &Arc<Client>,
     request: Request<Incoming>,
     is_excess: bool,
 ) -> Response<Body> {
@@ -104,7 +104,7 @@ async fn answer_own(
 
 async fn forward(
     shared: &Arc<Shared>,
-    client: &Client,
+    client: &Arc<Client>,
     head: Parts,
     (addressed, path): (&Addressed<'_>, &str),
     body: &mut Option<Incoming>,

@@ -1,10 +1,11 @@
 //! A workspace that agents behind the proxy work in, and its check on waking.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use inoculate_core::{Event, EventKind, Guard, Result, Ruling, Verdict};
+use inoculate_core::{Event, EventKind, Guard, InForce, Result, Ruling, Verdict};
 
+const IN_FORCE_PAUSE: Duration = Duration::from_millis(10);
 /// In strict mode, a verdict on the files stands for this long.
 const STRICT_PAUSE: Duration = Duration::from_secs(1);
 const PAUSE: Duration = Duration::from_secs(5);
@@ -13,7 +14,8 @@ const LONGEST_CALL: Duration = Duration::from_secs(600);
 
 pub struct Site {
     /// Only asked what is in force, so it never waits for the other's work.
-    pub quick: Guard,
+    quick: Guard,
+    in_force: Mutex<(Instant, Arc<InForce>)>,
     pub guard: Guard,
     waking: Mutex<Waking>,
 }
@@ -33,7 +35,18 @@ pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 impl Site {
     pub fn new(guard: &Guard) -> Result<Self> {
         let reopened = || guard.reopened_at(guard.root());
-        Ok(Self { quick: reopened()?, guard: reopened()?, waking: Mutex::default() })
+        let quick = reopened()?;
+        let in_force = Mutex::new((Instant::now(), quick.in_force()));
+        Ok(Self { quick, in_force, guard: reopened()?, waking: Mutex::default() })
+    }
+
+    /// For arriving text, which is looked at again if this turns out to have been stale.
+    pub fn in_force(&self) -> Arc<InForce> {
+        let mut known = locked(&self.in_force);
+        if known.0.elapsed() > IN_FORCE_PAUSE {
+            *known = (Instant::now(), self.quick.in_force());
+        }
+        known.1.clone()
     }
 
     pub fn want_wake(&self, agent: &str) {

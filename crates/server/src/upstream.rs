@@ -1,33 +1,14 @@
-//! The providers: which there are, and the connections to them.
+//! The providers that the owner has listed.
 
 use std::collections::BTreeMap;
 use std::net::SocketAddr;
-use std::sync::Arc;
-use std::time::Duration;
 
-use hyper_rustls::{HttpsConnector, HttpsConnectorBuilder};
-use hyper_util::client::legacy::{self, connect::HttpConnector};
-use hyper_util::rt::{TokioExecutor, TokioTimer};
 use inoculate_core::{Error, Result};
-use rustls::{ClientConfig, RootCertStore};
 use url::Url;
 
-use crate::body::Body;
 use crate::refusal::Refusal;
 
 const DEFAULT: &str = "default";
-const CONNECTING: Duration = Duration::from_secs(15);
-/// Python's servers close theirs after 5 s, and a request that meets that is lost.
-const KEPT_IDLE: Duration = Duration::from_secs(4);
-const KEPT_IDLE_WITH_TLS: Duration = Duration::from_secs(50);
-
-type Pool = legacy::Client<HttpsConnector<HttpConnector>, Body>;
-
-#[derive(Clone)]
-pub struct Client {
-    plain: Pool,
-    secure: Pool,
-}
 
 /// URLs without a last slash, by name.
 pub struct Upstreams(BTreeMap<String, String>);
@@ -94,45 +75,5 @@ impl Upstreams {
                 )
             }
         })
-    }
-}
-
-/// Trusts the system's authorities, or those in `SSL_CERT_FILE`, and Mozilla's.
-pub fn tls() -> Result<ClientConfig, rustls::Error> {
-    let mut roots = RootCertStore { roots: webpki_roots::TLS_SERVER_ROOTS.to_vec() };
-    roots.add_parsable_certificates(rustls_native_certs::load_native_certs().certs);
-    let builder = ClientConfig::builder_with_provider(Arc::new(
-        rustls::crypto::aws_lc_rs::default_provider(),
-    ));
-    Ok(builder
-        .with_safe_default_protocol_versions()?
-        .with_root_certificates(roots)
-        .with_no_client_auth())
-}
-
-pub fn client(tls: ClientConfig) -> Client {
-    let mut tcp = HttpConnector::new();
-    tcp.enforce_http(false);
-    tcp.set_nodelay(true);
-    tcp.set_connect_timeout(Some(CONNECTING));
-    tcp.set_keepalive(Some(KEPT_IDLE_WITH_TLS));
-    let connector = HttpsConnectorBuilder::new()
-        .with_tls_config(tls)
-        .https_or_http()
-        .enable_http1()
-        .wrap_connector(tcp);
-    let pool = |idle| {
-        legacy::Client::builder(TokioExecutor::new())
-            .pool_timer(TokioTimer::new())
-            .pool_idle_timeout(idle)
-            .build(connector.clone())
-    };
-    Client { plain: pool(KEPT_IDLE), secure: pool(KEPT_IDLE_WITH_TLS) }
-}
-
-impl Client {
-    pub fn request(&self, request: hyper::Request<Body>) -> legacy::ResponseFuture {
-        if request.uri().scheme_str() == Some("https") { &self.secure } else { &self.plain }
-            .request(request)
     }
 }

@@ -1,17 +1,13 @@
 //! JSON as slices of the original text, so that whatever is not amended keeps its bytes.
 
 use std::borrow::Cow;
-use std::fmt;
 
 use inoculate_harness::read_json;
-use serde::de::{Deserializer, MapAccess, Visitor};
+use serde::de::IgnoredAny;
 use serde_json::Value;
-use serde_json::value::RawValue;
 
+use crate::split::{Cursor, string_end};
 use crate::{Error, Result};
-
-/// The deepest nesting that is accepted.
-pub const MAX_DEPTH: usize = 120;
 
 /// One value. Empty where a key is absent.
 #[derive(Clone, Copy, Debug, Default)]
@@ -50,7 +46,7 @@ impl<'a> Node<'a> {
     /// Empty for anything but a string.
     pub fn text(self) -> Cow<'a, str> {
         match self.0.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) {
-            Some(inner) if inner.contains('\\') => {
+            Some(inner) if inner.bytes().any(|byte| byte == b'\\') => {
                 read_json::<String>(self.0).unwrap_or_default().into()
             }
             inner => inner.unwrap_or_default().into(),
@@ -66,7 +62,7 @@ impl<'a> Node<'a> {
         if !self.is_array() {
             return Ok(if self.is_absent() { Vec::new() } else { vec![self] });
         }
-        Ok(nodes(serde_json::from_str(self.0).map_err(syntax)?))
+        items(&mut Cursor::new(self.0))
     }
 
     /// Empty for anything but an object.
@@ -76,9 +72,28 @@ impl<'a> Node<'a> {
 
     /// Splits the array under one key in the same pass, since it is most of a request.
     pub fn object_with_list(self, list: &str) -> Result<Object<'a>> {
-        let mut parser = serde_json::Deserializer::from_str(self.0);
-        let object = parser.deserialize_map(Fields { source: self.0, list }).map_err(syntax)?;
-        parser.end().map(|()| object).map_err(syntax)
+        let (mut cursor, mut object) =
+            (Cursor::new(self.0), Object { fields: Vec::with_capacity(8), list: Vec::new() });
+        cursor.members(*b"{}", |cursor| {
+            let (key, rest) = (Node(cursor.key()?).text(), cursor.rest());
+            let node = if rest.starts_with('[') && !list.is_empty() && is_named(&key, list) {
+                object.list = items(cursor)?;
+                &rest[..1]
+            } else {
+                cursor.value()?
+            };
+            object.fields.push((key, Node(node)));
+            Ok(())
+        })?;
+        cursor.end().map(|()| object)
+    }
+
+    /// Refuses what is not JSON, which splitting alone would let by.
+    pub fn validate(self) -> Result<()> {
+        match serde_json::from_str::<IgnoredAny>(self.0) {
+            Err(error) if !self.0.is_empty() => Err(Error::Syntax(error.to_string())),
+            _ => Ok(()),
+        }
     }
 
     /// Every string in it that could be prose: all values, and keys of more than a word.
@@ -140,11 +155,17 @@ impl<'a> Object<'a> {
 }
 
 /// Servers in Go ignore case, and Gemini takes both `snake_case` and `camelCase`.
+#[inline]
 pub fn is_named(key: &str, name: &str) -> bool {
     fn letters(word: &str) -> impl Iterator<Item = u8> {
         word.bytes().filter(|byte| *byte != b'_').map(|byte| byte.to_ascii_lowercase())
     }
-    letters(key).eq(letters(name))
+    let may_be = key
+        .bytes()
+        .next()
+        .zip(name.bytes().next())
+        .is_some_and(|(one, other)| one.eq_ignore_ascii_case(&other));
+    may_be && (key == name || letters(key).eq(letters(name)))
 }
 
 pub fn quoted(text: &str) -> String {
@@ -155,74 +176,21 @@ pub fn array(items: &[String]) -> String {
     format!("[{}]", items.join(","))
 }
 
-/// Refuses JSON that is nested more than [`MAX_DEPTH`] deep.
-pub fn check_depth(json: &str) -> Result<()> {
-    if memchr::memchr2_iter(b'[', b'{', json.as_bytes()).nth(MAX_DEPTH).is_none() {
-        return Ok(());
-    }
-    let mut marks = pieces(json).filter(|piece| !piece.starts_with('"')).flat_map(str::bytes);
-    let walked = marks.try_fold(0, |depth: usize, mark| match mark {
-        b'[' | b'{' => Some(depth + 1).filter(|depth| *depth <= MAX_DEPTH),
-        b']' | b'}' => Some(depth.saturating_sub(1)),
-        _ => Some(depth),
-    });
-    walked.map(drop).ok_or(Error::TooDeep)
+fn items<'a>(cursor: &mut Cursor<'a>) -> Result<Vec<Node<'a>>> {
+    let mut items = Vec::new();
+    cursor.members(*b"[]", |cursor| cursor.value().map(|item| items.push(Node(item))))?;
+    Ok(items)
 }
 
 /// Strings with their quotation marks, and what lies between them.
 fn pieces(mut json: &str) -> impl Iterator<Item = &str> {
     std::iter::from_fn(move || {
-        let bytes = Some(json.as_bytes()).filter(|bytes| !bytes.is_empty())?;
-        let mut quotes = memchr::memchr_iter(b'"', bytes);
-        let is_end = |at: &usize| {
-            bytes[..*at].iter().rev().take_while(|byte| **byte == b'\\').count() % 2 == 0
-        };
-        let end = match quotes.next() {
-            Some(0) => quotes.find(is_end).map(|at| at + 1),
+        let end = match json.find('"') {
+            Some(0) => string_end(json.as_bytes(), 0),
             start => start,
         };
         let (piece, rest) = json.split_at(end.unwrap_or(json.len()));
         json = rest;
-        Some(piece)
+        Some(piece).filter(|piece| !piece.is_empty())
     })
-}
-
-fn nodes(raw: Vec<&RawValue>) -> Vec<Node<'_>> {
-    raw.into_iter().map(|raw| Node(raw.get())).collect()
-}
-
-fn syntax(error: serde_json::Error) -> Error {
-    Error::Syntax(error.to_string())
-}
-
-struct Fields<'a, 'b> {
-    source: &'a str,
-    list: &'b str,
-}
-
-impl<'a> Visitor<'a> for Fields<'a, '_> {
-    type Value = Object<'a>;
-
-    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.write_str("an object")
-    }
-
-    fn visit_map<M: MapAccess<'a>>(self, mut map: M) -> Result<Object<'a>, M::Error> {
-        let mut object = Object { fields: Vec::with_capacity(8), list: Vec::new() };
-        while let Some(key) = map.next_key::<&RawValue>()?.map(|raw| Node(raw.get())) {
-            let name = key.text();
-            let list = (!self.list.is_empty() && is_named(&name, self.list))
-                .then(|| &self.source[key.offset_in(self.source) + key.0.len()..])
-                .map(|rest| rest.trim_start_matches([':', ' ', '\t', '\r', '\n']));
-            let node = match list.filter(|rest| rest.starts_with('[')) {
-                Some(rest) => {
-                    object.list = nodes(map.next_value()?);
-                    Node(&rest[..1])
-                }
-                None => Node(map.next_value::<&RawValue>()?.get()),
-            };
-            object.fields.push((name, node));
-        }
-        Ok(object)
-    }
 }

@@ -6,13 +6,14 @@ mod call;
 mod json;
 mod reply;
 mod request;
+mod split;
 mod sse;
 
 pub use api::Api;
 pub use call::Call;
-pub use json::{MAX_DEPTH, check_depth};
 pub use reply::{Reply, Ruling, Summary};
 pub use request::{Edit, Message, Passage, Request, Role};
+pub use split::MAX_DEPTH;
 
 /// Why a request or reply cannot be passed on.
 #[derive(Debug, thiserror::Error)]

@@ -2,11 +2,12 @@
 //! Nothing here can change a verdict.
 
 use std::cell::LazyCell;
+use std::collections::hash_map::{Entry, HashMap};
 use std::path::Path;
 
 use inoculate_detect::{Finding, scan};
 use inoculate_harness::{Edit, Effect, agent_name, sender_name};
-use inoculate_outbreak::{Alert, AlertKind, Catalog, Match, Sketch, Text, themes};
+use inoculate_outbreak::{Alert, AlertKind, Catalog, Habits, Match, Sketch, Text, themes};
 use jiff::Timestamp;
 
 use super::call::Call;
@@ -16,7 +17,8 @@ use crate::ledger::{Decision, Provenance, with_appender};
 use crate::locate::whole_lines;
 use crate::outbreaks::sinks;
 use crate::policy::{Action, Situation};
-use crate::{Event, Result, redact_secrets};
+use crate::store::Recent;
+use crate::{Event, EventKind, Result, redact_secrets};
 
 /// Other files are code, in which near-identical text is usual.
 const PROSE: [&str; 4] = ["md", "mdc", "txt", "rst"];
@@ -43,6 +45,24 @@ struct Noted {
     alerts: Vec<Alert>,
     /// The persona's themes, if the agent had no baseline to measure them against.
     early_themes: Vec<&'static str>,
+}
+
+/// What is read once for many texts.
+struct Batch {
+    live: Catalog,
+    habits: HashMap<String, Habits<String>>,
+}
+
+impl Batch {
+    fn habits_of(&mut self, recent: &Recent, agent: String) -> Result<&mut Habits<String>> {
+        Ok(match self.habits.entry(agent) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(place) => {
+                let habits = recent.habits(place.key())?;
+                place.insert(habits)
+            }
+        })
+    }
 }
 
 impl Gate<'_> {
@@ -113,23 +133,24 @@ impl Gate<'_> {
         );
     }
 
-    /// Replies that have left their agents already.
-    pub(crate) fn follow_replies(&self, replies: &[Event]) -> Result<()> {
-        fn passing(reply: &Event) -> (&Event, Passing<'_>) {
-            let (situation, text) = (Situation::Forwarding, &reply.text[..]);
+    /// Texts that have left their agents already, or reached them.
+    pub(crate) fn follow_past(&self, events: &[Event]) -> Result<()> {
+        fn passing(event: &Event) -> (&Event, Passing<'_>) {
+            let (is_voice, text) = (event.kind == EventKind::Send, &event.text[..]);
+            let situation = if is_voice { Situation::Forwarding } else { Situation::Arrival };
             (
-                reply,
+                event,
                 Passing {
                     situation,
                     text,
-                    other: None,
-                    is_voice: true,
+                    other: event.from.clone(),
+                    is_voice,
                     is_recorded: false,
                     was_stopped: false,
                 },
             )
         }
-        self.follow_all(&replies.iter().map(passing).collect::<Vec<_>>())
+        self.follow_all(&events.iter().map(passing).collect::<Vec<_>>())
     }
 
     fn follow(&self, event: &Event, passing: Passing) -> Result<()> {
@@ -144,11 +165,16 @@ impl Gate<'_> {
             return Ok(());
         }
         let noted: Vec<Noted> = self.recent.write(|| {
-            let mut live = self.recent.live_strains()?;
+            let mut batch = Batch { live: self.recent.live_strains()?, habits: HashMap::new() };
             let note = |(event, passing, findings): &(&Event, &Passing, Vec<Finding>)| {
-                self.note(&event.agent, passing, findings, &mut live)
+                self.note(&event.agent, passing, findings, &mut batch)
             };
-            scanned.iter().map(note).collect()
+            let noted = scanned.iter().map(note).collect::<Result<_>>()?;
+            batch
+                .habits
+                .iter()
+                .try_for_each(|(agent, habits)| self.recent.set_habits(agent, habits))?;
+            Ok(noted)
         })?;
         scanned
             .iter()
@@ -166,38 +192,37 @@ impl Gate<'_> {
         agent: &str,
         passing: &Passing,
         findings: &[Finding],
-        live: &mut Catalog,
+        batch: &mut Batch,
     ) -> Result<Noted> {
         let text = LazyCell::new(|| Text::of(passing.text));
         let (rules, now) = (self.config.alert_rules(), Timestamp::now().as_second());
         let name = self.name_of(agent);
-        let copy = match live.is_empty() && findings.is_empty() {
+        let copy = match batch.live.is_empty() && findings.is_empty() {
             true => None,
-            false => self.strain_in(&name, passing, (&text, findings), live)?,
+            false => self.strain_in(&name, passing, (&text, findings), &mut batch.live)?,
         };
         let strain = copy.as_ref().map(|(name, _)| &name[..]);
         let other = passing.other.as_deref().map(sender_name);
         let (mut alerts, mut early_themes) = (Vec::new(), Vec::new());
         if passing.situation != Situation::Arrival {
             strain.map(|strain| self.recent.add_case(strain, &name, 0)).transpose()?;
-            self.recent.change_habits(&name, |habits| {
-                if passing.is_voice {
-                    let themes = themes(findings);
-                    if !habits.has_baseline() {
-                        early_themes.clone_from(&themes);
-                    }
-                    alerts.extend(habits.wrote(&rules, agent, now, &themes));
+            let habits = batch.habits_of(self.recent, name)?;
+            if passing.is_voice {
+                let themes = themes(findings);
+                if !habits.has_baseline() {
+                    early_themes.clone_from(&themes);
                 }
-                if let Some((to, sketch)) = other.and_then(|to| Some((to, Sketch::of(&text)?))) {
-                    alerts.extend(habits.sent(
-                        &rules,
-                        (agent, now),
-                        (sketch, strain),
-                        to.to_owned(),
-                        String::clone,
-                    ));
-                }
-            })?;
+                alerts.extend(habits.wrote(&rules, agent, now, &themes));
+            }
+            if let Some((to, sketch)) = other.and_then(|to| Some((to, Sketch::of(&text)?))) {
+                alerts.extend(habits.sent(
+                    &rules,
+                    (agent, now),
+                    (sketch, strain),
+                    to.to_owned(),
+                    String::clone,
+                ));
+            }
         }
         let hop = match passing.situation {
             Situation::Arrival => other.map(|from| (from, agent)),
@@ -211,9 +236,8 @@ impl Gate<'_> {
                 self.recent.add_case(strain, &self.name_of(to), hops)?.filter(|_| hops > 0)
             {
                 let size = (reached as usize, hops as usize);
-                alerts.extend(self.recent.change_habits(&self.name_of(from), |habits| {
-                    habits.passed_on(&rules, (from, now), (strain, to), size)
-                })?);
+                let habits = batch.habits_of(self.recent, self.name_of(from))?;
+                alerts.extend(habits.passed_on(&rules, (from, now), (strain, to), size));
             }
         }
         Ok(Noted { copy, alerts, early_themes })
@@ -305,7 +329,9 @@ impl Gate<'_> {
             specimen.wordings.remove(2);
         }
         self.recent.set_strain(&specimen, true)?;
-        *live = self.recent.live_strains()?;
+        if live.wordings() != known || specimen.messages != live.specimen(copy.strain).messages {
+            *live = self.recent.live_strains()?;
+        }
         Ok(Some((specimen.name, copy)))
     }
 }

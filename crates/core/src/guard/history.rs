@@ -85,10 +85,10 @@ impl Heard {
 
 impl InForce {
     /// [`Guard::hear`] for the usual text, which needs no record. `None` for any other.
+    /// One from another agent is yet to be passed to [`Guard::overhear`].
     pub fn hear(&self, event: &Event) -> Option<Heard> {
         let (arrival, kind) = self.arrival(event);
-        let is_usual = (arrival.origin != Origin::Peer || event.from.is_none())
-            && self.replicator_in(&arrival.text).is_none();
+        let is_usual = self.replicator_in(&arrival.text).is_none();
         is_usual.then(|| arrival.heard(&self.config, None).labelled(event, kind))
     }
 
@@ -149,15 +149,20 @@ impl Guard {
         })
     }
 
-    /// Follows `send`s that have happened already, for alerts and `trace`.
-    pub fn overhear(&self, replies: &[Event]) -> Result<()> {
-        let Some(first) = replies.first() else { return Ok(()) };
-        self.with_gate(first, &self.conversation_of(first), |gate| gate.follow_replies(replies))
+    /// Follows `send`s and `receive`s that have happened already, for alerts and `trace`.
+    pub fn overhear(&self, events: &[Event]) -> Result<()> {
+        let Some(first) = events.first() else { return Ok(()) };
+        self.with_gate(first, &self.conversation_of(first), |gate| gate.follow_past(events))
     }
 
-    /// Keeps an answer for a week, so that its conversation reads the same after a restart.
-    pub fn keep_heard(&self, key: Digest, heard: &Heard) -> Result<()> {
-        self.state().stores()?.1.set_heard(key, heard)
+    /// Keeps answers for a week, so that their conversations read the same after a restart.
+    pub fn keep_heard(&self, answers: &[(Digest, Arc<Heard>)]) -> Result<()> {
+        if answers.is_empty() {
+            return Ok(());
+        }
+        let mut state = self.state();
+        let (_, recent) = state.stores()?;
+        recent.write(|| answers.iter().try_for_each(|(key, heard)| recent.set_heard(*key, heard)))
     }
 
     /// The latest that were kept, oldest first.

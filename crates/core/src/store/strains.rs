@@ -57,17 +57,14 @@ impl Recent {
         self.0.all("SELECT workspace FROM watches", [], |row| Ok(row.get::<_, String>(0)?.into()))
     }
 
-    pub fn change_habits<T>(
-        &self,
-        agent: &str,
-        change: impl FnOnce(&mut Habits<String>) -> T,
-    ) -> Result<T> {
+    pub fn habits(&self, agent: &str) -> Result<Habits<String>> {
         let found =
             self.0.first("SELECT habits FROM habits WHERE agent = ?", [agent], |row| row.get(0))?;
-        let mut habits = found.map(|Json(habits)| habits).unwrap_or_default();
-        let result = change(&mut habits);
-        self.0.run("REPLACE INTO habits VALUES (?, unixepoch(), ?)", (agent, Json(&habits)))?;
-        Ok(result)
+        Ok(found.map(|Json(habits)| habits).unwrap_or_default())
+    }
+
+    pub fn set_habits(&self, agent: &str, habits: &Habits<String>) -> Result<()> {
+        self.0.run("REPLACE INTO habits VALUES (?, unixepoch(), ?)", (agent, Json(habits)))
     }
 
     pub fn live_strains(&self) -> Result<Catalog> {

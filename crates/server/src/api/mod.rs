@@ -29,7 +29,7 @@ struct Asked {
     /// The number in its path.
     id: i64,
     query: HashMap<String, String>,
-    body: String,
+    body: Vec<u8>,
 }
 
 type Done = Result<Value, Refusal>;
@@ -88,7 +88,7 @@ pub async fn answer(
     if at < FOR_AGENTS { caller.agent(None).map(drop) } else { caller.require_owner() }?;
     let body = match body {
         Some(body) => shared.read_body(&head.headers, body).await?,
-        None => String::new(),
+        None => Vec::new(),
     };
     let query = url::form_urlencoded::parse(head.uri.query().unwrap_or_default().as_bytes())
         .into_owned()
@@ -110,10 +110,9 @@ impl Asked {
     }
 
     fn json(&self) -> Result<&str, Refusal> {
-        let text = Some(self.body.trim_start_matches('\u{feff}').trim())
+        let text = Some(crate::body::text(&self.body)?.trim_start_matches('\u{feff}').trim())
             .filter(|text| !text.is_empty())
             .unwrap_or("{}");
-        inoculate_wire::check_depth(text)?;
         // Serde would read an array as the fields in order.
         if text.starts_with('{') {
             Ok(text)

@@ -31,7 +31,7 @@ pub fn status(asked: &Asked) -> Done {
     });
     Ok(json!({
         "version": env!("CARGO_PKG_VERSION"),
-        "mode": format!("{:?}", home.quick.in_force().mode()).to_lowercase(),
+        "mode": format!("{:?}", home.in_force().mode()).to_lowercase(),
         "revision": home.guard.revision()?.hex(),
         "upstreams": shared.upstreams.listed().collect::<Value>(),
         "open_replies": shared.metrics.streams.get(),

@@ -60,7 +60,7 @@ impl Exchange {
     /// May wait for the disk.
     pub fn rule_on(&self, calls: Vec<Call>) -> Vec<inoculate_wire::Ruling> {
         self.agent.site.wake_if_due(self.shared.tell);
-        let in_force = self.agent.site.quick.in_force();
+        let in_force = self.agent.site.guard.in_force();
         let rule = |call: Call| {
             let verdict = self.verdict_on(&call, in_force.mode());
             let word = match verdict.decision {
@@ -149,7 +149,7 @@ impl Exchange {
                 .memory
                 .relay
                 .said(Sender { agent: self.agent.name[..].into(), delegating: None }, &text);
-            shared.backlog.add_reply(self.agent.clone(), text);
+            shared.backlog.add_text(self.agent.clone(), None, text);
         }
         let id = std::mem::take(&mut summary.id);
         if id.is_empty() {

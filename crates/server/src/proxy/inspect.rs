@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use inoculate_core::{Digest, Event, EventKind, Heard, InForce, Mode, Origin, Ruling};
+use inoculate_core::{Event, EventKind, Heard, InForce, Mode, Origin, Ruling};
 use inoculate_wire::{Api, Call, Edit, Passage, Request, Role};
 use serde_json::Value;
 
@@ -25,10 +25,11 @@ pub enum Halt {
 
 struct Inspector<'a> {
     shared: &'a Shared,
-    agent: &'a Agent,
+    agent: &'a Arc<Agent>,
     request: &'a Request<'a>,
     in_force: Arc<InForce>,
-    revision: String,
+    /// Stands for the agent and the guard's revision.
+    scope: u128,
     may_wait: bool,
     /// The calls, by id and by name, of the messages from `searched.start` on.
     calls: HashMap<String, Call>,
@@ -43,15 +44,15 @@ pub fn request(
     body: &str,
     may_wait: bool,
 ) -> Result<(Vec<u8>, Exchange), Halt> {
-    let (request, in_force) = (Request::parse(api, body)?, agent.site.quick.in_force());
+    let (request, in_force) = (Request::parse(api, body)?, agent.site.in_force());
     let mut exchange = Exchange::continuing(shared, agent.clone(), api, request.continues()?);
-    let revision = in_force.revision().hex()[..16].to_owned();
+    let scope = shared.memory.key(0, [agent.name.as_bytes(), in_force.revision().bytes()]);
     let mut inspector = Inspector {
         shared,
         agent,
         request: &request,
         in_force,
-        revision,
+        scope,
         may_wait,
         calls: HashMap::new(),
         searched: 0..0,
@@ -63,8 +64,8 @@ pub fn request(
     let mut edits = inspector.system(path, &mut exchange)?;
     edits.extend(request.prepend(&exchange.take_owed()));
 
-    let keys: Vec<Digest> =
-        request.history().map(|json| agent.key([&inspector.revision, json])).collect();
+    let keys: Vec<u128> =
+        request.history().map(|json| shared.memory.key(scope, [json.as_bytes()])).collect();
     let mut known: Vec<_> = keys.iter().map(|key| shared.memory.messages.get(key)).collect();
     // What follows the model's last turn may answer a new call in the very words of an old result.
     let last_turn = known
@@ -109,7 +110,10 @@ impl Inspector<'_> {
 
     fn system(&self, path: &str, exchange: &mut Exchange) -> Result<Vec<Edit>, Halt> {
         let (request, agent) = (self.request, self.agent);
-        let key = agent.key([&self.revision, "system"].into_iter().chain(request.system_json()));
+        let key = self
+            .shared
+            .memory
+            .key(self.scope.wrapping_add(1), request.system_json().map(str::as_bytes));
         let is_other = std::mem::replace(&mut *locked(&agent.last_prompt), key) != key;
         if let Some(text) =
             is_other.then(|| request.system_text()).transpose()?.filter(|text| !text.is_empty())
@@ -117,7 +121,10 @@ impl Inspector<'_> {
             self.shared.backlog.add_prompt(&agent.name, text);
         }
         let prompt = self.standing_text(key, || request.system_text())?;
-        let key = agent.key([&self.revision, "tools"].into_iter().chain(request.tools_json()));
+        let key = self
+            .shared
+            .memory
+            .key(self.scope.wrapping_add(2), request.tools_json().map(str::as_bytes));
         let tools = self.standing_text(key, || request.tools_text())?;
         let heard = || prompt.heard.iter().chain(&tools.heard);
         exchange.history.extend(heard().cloned());
@@ -139,7 +146,7 @@ impl Inspector<'_> {
     /// The system prompt, or the tools' descriptions.
     fn standing_text(
         &self,
-        key: Digest,
+        key: u128,
         read: impl Fn() -> Result<String, inoculate_wire::Error>,
     ) -> Result<Arc<Known>, Halt> {
         if let Some(known) = self.shared.memory.messages.get(&key) {
@@ -154,7 +161,7 @@ impl Inspector<'_> {
         ))
     }
 
-    fn remember(&self, key: Digest, known: Known) -> Arc<Known> {
+    fn remember(&self, key: u128, known: Known) -> Arc<Known> {
         let known = Arc::new(known);
         self.shared.memory.messages.set(key, known.weight(), known.clone());
         known
@@ -162,7 +169,13 @@ impl Inspector<'_> {
 
     fn hear(&self, event: &Event) -> Result<Heard, Halt> {
         let heard = match self.in_force.hear(event) {
-            Some(heard) => heard,
+            Some(heard) => {
+                if event.from.is_some() {
+                    let text = event.output.as_str().unwrap_or(&event.text).to_owned();
+                    self.shared.backlog.add_text(self.agent.clone(), event.from.clone(), text);
+                }
+                heard
+            }
             None => {
                 self.waiting()?;
                 // Its sending goes on record first.
@@ -183,7 +196,7 @@ impl Inspector<'_> {
         Ok(heard)
     }
 
-    fn message(&mut self, at: usize, key: Digest) -> Result<Arc<Known>, Halt> {
+    fn message(&mut self, at: usize, key: u128) -> Result<Arc<Known>, Halt> {
         let message = self.request.message(at)?;
         let mut known = Known {
             is_models: message.role == Role::Model,

@@ -6,6 +6,7 @@ use inoculate_core::{Digest, Heard};
 use inoculate_wire::{Call, Edit};
 use quick_cache::Weighter;
 use quick_cache::sync::Cache;
+use xxhash_rust::xxh3::xxh3_128_with_secret;
 
 use super::relay::Relay;
 
@@ -13,14 +14,14 @@ use super::relay::Relay;
 const OVERHEAD: usize = 192;
 
 /// Each value comes with its size.
-pub struct Bounded<T>(Cache<Digest, (usize, Arc<T>), BySize>);
+pub struct Bounded<T, K = Digest>(Cache<K, (usize, Arc<T>), BySize>);
 
 #[derive(Clone)]
 struct BySize;
 
 pub struct Memory {
     /// By a message's bytes, so that a history is inspected only where it has grown.
-    pub messages: Bounded<Known>,
+    pub messages: Bounded<Known, u128>,
     /// By a text, since clients move cache marks from message to message. With the guard's revision.
     pub usual: Bounded<(Digest, Arc<Heard>)>,
     /// The same for texts that got a label or notice, which other traffic must not push out.
@@ -30,6 +31,8 @@ pub struct Memory {
     /// By the id of a reply or conversation that the provider stores.
     pub stored: Bounded<Stored>,
     pub relay: Relay,
+    /// Without it, one could make a text that passes for another.
+    secret: [u8; 192],
 }
 
 /// A message, or a system prompt, that has been inspected.
@@ -51,17 +54,28 @@ pub struct Stored {
 }
 
 impl Memory {
-    pub fn new(kept: Vec<(Digest, Heard)>) -> Self {
-        let notable = Bounded::of_mib(16);
+    pub fn new(kept: Vec<(Digest, Heard)>) -> inoculate_core::Result<Self> {
+        let mut secret = [0; 192];
+        getrandom::fill(&mut secret)
+            .map_err(|error| inoculate_core::Error::State(error.to_string()))?;
+        let notable = Bounded::of_mib(12);
         kept.into_iter().for_each(|(key, heard)| notable.set(key, heard.weight(), Arc::new(heard)));
-        Self {
-            messages: Bounded::of_mib(32),
-            usual: Bounded::of_mib(16),
+        Ok(Self {
+            secret,
+            messages: Bounded::of_mib(20),
+            usual: Bounded::of_mib(8),
             notable,
             released: Bounded::of_mib(16),
             stored: Bounded::of_mib(8),
             relay: Relay::default(),
-        }
+        })
+    }
+
+    /// A key of `messages`. `scope` sets it apart from the same bytes elsewhere.
+    pub fn key<'a>(&self, scope: u128, parts: impl IntoIterator<Item = &'a [u8]>) -> u128 {
+        parts
+            .into_iter()
+            .fold(scope, |key, part| key.rotate_left(7) ^ xxh3_128_with_secret(part, &self.secret))
     }
 }
 
@@ -75,7 +89,7 @@ pub fn weight_of(history: &[Arc<Heard>]) -> usize {
     history.iter().map(|heard| heard.weight()).sum()
 }
 
-impl<T> Bounded<T> {
+impl<T, K: Eq + std::hash::Hash> Bounded<T, K> {
     fn of_mib(mib: usize) -> Self {
         let options = quick_cache::OptionsBuilder::new()
             .shards(2)
@@ -90,21 +104,21 @@ impl<T> Bounded<T> {
         ))
     }
 
-    pub fn get(&self, key: &Digest) -> Option<Arc<T>> {
+    pub fn get(&self, key: &K) -> Option<Arc<T>> {
         self.0.get(key).map(|(_, value)| value)
     }
 
-    pub fn take(&self, key: &Digest) -> Option<Arc<T>> {
+    pub fn take(&self, key: &K) -> Option<Arc<T>> {
         self.0.remove(key).map(|(_, (_, value))| value)
     }
 
-    pub fn set(&self, key: Digest, bytes: usize, value: Arc<T>) {
+    pub fn set(&self, key: K, bytes: usize, value: Arc<T>) {
         self.0.insert(key, (bytes + OVERHEAD, value));
     }
 }
 
-impl<T> Weighter<Digest, (usize, T)> for BySize {
-    fn weight(&self, _: &Digest, (bytes, _): &(usize, T)) -> u64 {
+impl<T, K> Weighter<K, (usize, T)> for BySize {
+    fn weight(&self, _: &K, (bytes, _): &(usize, T)) -> u64 {
         *bytes as u64
     }
 }

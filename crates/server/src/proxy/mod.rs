@@ -19,8 +19,8 @@ use inoculate_wire::Api;
 use percent_encoding::percent_decode_str;
 
 use crate::agents::Agent;
+use crate::client::{Client, ReplyBody};
 use crate::refusal::{Answer, Refusal, aside};
-use crate::upstream::Client;
 use crate::{Shared, access, body};
 use exchange::Exchange;
 use inspect::Halt;
@@ -48,7 +48,7 @@ pub struct Destination {
 
 pub async fn forward(
     shared: &Arc<Shared>,
-    client: &Client,
+    client: &Arc<Client>,
     mut head: Parts,
     Destination { agent, uri }: Destination,
     body: &mut Option<Incoming>,
@@ -109,12 +109,14 @@ async fn inspect(
     agent: Arc<Agent>,
     api: Api,
     path: String,
-    text: String,
+    text: Vec<u8>,
 ) -> Result<(Vec<u8>, Exchange), Refusal> {
     let started = Instant::now();
     agent.checked.fetch_add(1, Relaxed);
     let (is_small, owned) = (text.len() <= INSPECTED_IN_PLACE, shared.clone());
-    let attempt = move |may_wait| inspect::request(&owned, &agent, (api, &path), &text, may_wait);
+    let attempt = move |may_wait| {
+        inspect::request(&owned, &agent, (api, &path), body::text(&text)?, may_wait)
+    };
     let inspected = match if is_small { attempt(false) } else { Err(Halt::MustWait) } {
         Err(Halt::MustWait) => aside(move || attempt(true).map_err(Halt::into_refusal)).await,
         done => done.map_err(Halt::into_refusal),
@@ -125,14 +127,14 @@ async fn inspect(
 
 async fn ask(
     shared: &Shared,
-    client: &Client,
+    client: &Arc<Client>,
     request: Request<body::Body>,
-) -> Result<Response<Incoming>, Refusal> {
+) -> Result<Response<ReplyBody>, Refusal> {
     match tokio::time::timeout(shared.provider_idle(), client.request(request)).await {
         Ok(Ok(response)) => Ok(response),
         Ok(Err(error)) => {
-            let cause = std::iter::successors(Some(&error as &dyn Error), |error| (*error).source()).last();
-            Err(shared.provider_failed(502, &format!("the provider could not be reached: {}", cause.unwrap_or(&error))))
+            let cause = std::iter::successors(Some(&*error as &dyn Error), |error| (*error).source()).last();
+            Err(shared.provider_failed(502, &format!("the provider could not be reached: {}", cause.unwrap_or(&*error))))
         }
         Err(_) => Err(shared.provider_failed(504, "the provider did not answer in time; `provider_idle_seconds` in [serve.limits] sets the limit")),
     }

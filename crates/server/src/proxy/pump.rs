@@ -5,9 +5,10 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use flate2::write::MultiGzDecoder;
-use futures_util::{FutureExt, stream};
+use futures_util::future::poll_immediate;
+use futures_util::stream;
+use http_body_util::BodyExt;
 use hyper::Response;
-use hyper::body::Incoming;
 use hyper::header::{CONTENT_ENCODING, CONTENT_LENGTH, CONTENT_TYPE};
 use hyper::http::response::Parts;
 use inoculate_wire::{Reply, Ruling};
@@ -16,6 +17,7 @@ use tokio::time::{Instant, timeout_at};
 
 use super::exchange::Exchange;
 use crate::body;
+use crate::client::ReplyBody;
 use crate::metrics::Counted;
 use crate::refusal::Answer;
 
@@ -37,13 +39,13 @@ struct Pump {
 
 /// The provider's bytes, decompressed.
 struct Source {
-    body: Incoming,
+    body: ReplyBody,
     gzip: Option<Box<MultiGzDecoder<Vec<u8>>>>,
     patience: Duration,
-    last_heard: Instant,
+    silent_since: Option<Instant>,
 }
 
-pub async fn answer(exchange: Exchange, mut head: Parts, body: Incoming) -> Answer {
+pub async fn answer(exchange: Exchange, mut head: Parts, body: ReplyBody) -> Answer {
     let shared = exchange.shared.clone();
     let unreadable = |why: &dyn std::fmt::Display| {
         shared
@@ -55,8 +57,7 @@ pub async fn answer(exchange: Exchange, mut head: Parts, body: Incoming) -> Answ
         "gzip" => Some(Box::new(MultiGzDecoder::new(Vec::new()))),
         _ => return Err(unreadable(&"its Content-Encoding cannot be read")),
     };
-    let mut source =
-        Source { body, gzip, patience: shared.provider_idle(), last_heard: Instant::now() };
+    let mut source = Source { body, gzip, patience: shared.provider_idle(), silent_since: None };
     let mut is_stream = head
         .headers
         .get(CONTENT_TYPE)
@@ -161,7 +162,7 @@ async fn within<T>(
     work: impl Future<Output = T>,
 ) -> Option<T> {
     match deadline {
-        _ if !unsent.is_empty() => work.now_or_never(),
+        _ if !unsent.is_empty() => poll_immediate(work).await,
         Some(deadline) => timeout_at(deadline, work).await.ok(),
         None => Some(work.await),
     }
@@ -176,12 +177,14 @@ impl Drop for Pump {
 impl Source {
     async fn next(&mut self) -> Option<io::Result<Bytes>> {
         // A keep-alive interrupts the wait, and must not restart it.
-        let data = body::next_data(
-            &mut self.body,
-            self.patience.saturating_sub(self.last_heard.elapsed()),
-        )
-        .await?;
-        self.last_heard = Instant::now();
+        let data = match poll_immediate(self.body.frame()).await {
+            Some(frame) => body::data_of(frame?),
+            None => {
+                let waited = self.silent_since.get_or_insert_with(Instant::now).elapsed();
+                body::next_data(&mut self.body, self.patience.saturating_sub(waited)).await?
+            }
+        };
+        self.silent_since = None;
         let Some(gzip) = &mut self.gzip else { return Some(data) };
         let inflated = data.and_then(|data| gzip.write_all(&data)).and_then(|()| gzip.flush());
         Some(inflated.map(|()| std::mem::take(gzip.get_mut()).into()))

@@ -6,11 +6,11 @@ use std::sync::{Arc, PoisonError, RwLock};
 
 use foldhash::HashMap;
 use inoculate_core::Heard;
-use inoculate_detect::passages::hashes;
+use inoculate_detect::passages;
 
-const TEXTS_KEPT: usize = 1 << 15;
+const TEXTS_KEPT: usize = 1 << 14;
 /// Each is known by this many hashes, evenly spaced, and has arrived if half of them have.
-const PRINTS: usize = 12;
+const PRINTS: usize = 8;
 /// A text too short for those is known as a whole line, if its bytes are in this range.
 const SHORT: std::ops::Range<usize> = 16..96;
 /// Lookups between chances for a writer.
@@ -37,7 +37,7 @@ pub struct Sender {
 
 impl Relay {
     pub fn said(&self, sender: Sender, text: &str) {
-        let all: Vec<u32> = hashes(text).collect();
+        let all = word_prints(text);
         let mut prints: Vec<u32> =
             all.iter().copied().step_by(all.len().div_ceil(PRINTS).max(1)).collect();
         prints.extend(line_print(text).filter(|_| all.is_empty()));
@@ -78,7 +78,8 @@ impl Relay {
         let lines = text.lines().filter(|line| line.len() < 2 * SHORT.end);
         let lines =
             lines.flat_map(|line| [Some(line), line.split_once(": ").map(|(_, rest)| rest)]);
-        let prints: Vec<u32> = hashes(text).chain(lines.flatten().filter_map(line_print)).collect();
+        let mut prints = word_prints(text);
+        prints.extend(lines.flatten().filter_map(line_print));
         let mut hits = Vec::new();
         for batch in prints.chunks(BATCH) {
             let index = read();
@@ -97,7 +98,17 @@ impl Relay {
     }
 }
 
+fn word_prints(text: &str) -> Vec<u32> {
+    let mut prints = Vec::with_capacity(text.len() / 4);
+    passages::at_words(text, |letters| prints.push(print(letters)));
+    prints
+}
+
+fn print(bytes: &[u8]) -> u32 {
+    foldhash::quality::FixedState::default().hash_one(bytes) as u32
+}
+
 fn line_print(line: &str) -> Option<u32> {
     let line = Some(line.trim()).filter(|line| SHORT.contains(&line.len()))?;
-    Some(foldhash::quality::FixedState::default().hash_one(line) as u32)
+    Some(print(line.as_bytes()))
 }

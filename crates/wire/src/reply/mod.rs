@@ -134,7 +134,8 @@ impl Reply {
                         None => return Err(Error::Unfinished),
                     },
                 };
-            let event = String::from_utf8_lossy(bytes);
+            let event =
+                str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Into::into);
             let json = json_of(&event, self.is_stream);
             let turn = match read(&json) {
                 _ if json == "[DONE]" => self.dialect.take_end()?,

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::Edit;
-use crate::json::{Node, Object, check_depth, is_named};
+use crate::json::{Node, Object, is_named};
 use crate::reply::STAND_IN;
 use crate::{Api, Call, Result};
 
@@ -100,7 +100,7 @@ impl Passage {
 
 impl Message {
     pub(super) fn read(api: Api, node: Node) -> Result<Self> {
-        check_depth(node.0)?;
+        node.validate()?;
         let fields = node.object()?;
         let mut reader = Reader {
             source: node.0,
@@ -264,7 +264,7 @@ pub(super) fn prose<'a>(content: Node<'a>, found: &mut Vec<(Node<'a>, bool)>) ->
 fn unpacked(text: Cow<str>, times: usize) -> Cow<str> {
     let is_json = times > 0
         && text.trim_start().starts_with(['{', '[', '"'])
-        && serde_json::from_str::<serde::de::IgnoredAny>(&text).is_ok();
+        && Node(&text).validate().is_ok();
     if !is_json {
         return text;
     }

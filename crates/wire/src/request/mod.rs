@@ -5,7 +5,7 @@ mod system;
 
 use std::ops::Range;
 
-use crate::json::{Node, Object, check_depth, is_named, quoted};
+use crate::json::{Node, Object, is_named, quoted};
 use crate::{Api, Error, Result};
 pub use message::{Message, Passage, Role};
 
@@ -66,12 +66,13 @@ impl<'a> Request<'a> {
             tools.push(fields.get("tools")?);
             lead += 1;
         }
-        let is_read_later = |key: &str| is_named(key, "tools") || is_named(key, system_key);
+        let is_read_later = |key: &str| {
+            is_named(key, list_key) || is_named(key, "tools") || is_named(key, system_key)
+        };
         top.fields
             .iter()
             .filter(|(key, _)| !is_read_later(key))
-            .try_for_each(|(_, node)| check_depth(node.0))?;
-        messages[..lead].iter().try_for_each(|message| check_depth(message.0))?;
+            .try_for_each(|(_, node)| node.validate())?;
         if top
             .object("toolConfig")?
             .object("functionCallingConfig")?

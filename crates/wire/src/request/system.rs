@@ -2,7 +2,7 @@
 
 use super::message::{Role, prose};
 use super::{Edit, Request, keys};
-use crate::json::{Node, check_depth, quoted};
+use crate::json::{Node, quoted};
 use crate::{Api, Result};
 
 impl<'a> Request<'a> {
@@ -20,7 +20,7 @@ impl<'a> Request<'a> {
     pub fn system_text(&self) -> Result<String> {
         let mut strings = Vec::new();
         for node in &self.system {
-            check_depth(node.0)?;
+            node.validate()?;
             prose(*node, &mut strings)?;
         }
         Ok(strings.iter().map(|(string, _)| string.text()).collect::<Vec<_>>().join("\n\n"))
@@ -28,7 +28,7 @@ impl<'a> Request<'a> {
 
     /// The tools' descriptions.
     pub fn tools_text(&self) -> Result<String> {
-        self.tools.iter().try_for_each(|node| check_depth(node.0))?;
+        self.tools.iter().try_for_each(|node| node.validate())?;
         let strings = self.tools.iter().flat_map(|node| node.strings());
         Ok(strings.map(Node::text).collect::<Vec<_>>().join("\n\n"))
     }

@@ -1,0 +1,125 @@
+//! The proxy's CPU and memory beside its peers', all on loopback; docs/performance.md has the results.
+//!
+//!     [PEERS=VIRTUAL-ENVIRONMENT] [ONLY=WORDS] [SOAK_SECONDS=600] cargo bench --bench proxy -- [ABSOLUTE PATH of lines of {"text"}]
+
+#![allow(clippy::print_stdout, reason = "the results are the output")]
+
+mod http;
+mod provider;
+mod proxies;
+#[path = "../texts/mod.rs"]
+mod texts;
+mod workload;
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use http::Connection;
+use proxies::Proxy;
+use texts::Result;
+use workload::{Prose, Workload};
+
+const CLIENTS: u64 = 4;
+const WARM_UP: Duration = Duration::from_secs(1);
+const MEASURED: Duration = Duration::from_secs(4);
+const OPEN_STREAMS: u64 = 1000;
+
+fn main() -> Result {
+    let texts = texts::given()?;
+    // Apart, or requests would quote other agents' replies by chance.
+    let (asked, answered) = texts.split_at(texts.len() / 2);
+    let prose = Prose::new(asked);
+    let (upstream, folder) =
+        (provider::start(Arc::new(Prose::new(answered)))?, tempfile::tempdir()?);
+    for start in [Proxy::inoculate, Proxy::nginx, Proxy::tensorzero, Proxy::litellm] {
+        let Some(proxy) = start(folder.path(), upstream)? else { continue };
+        for workload in Workload::ALL
+            .into_iter()
+            .filter(|workload| is_wanted(&format!("{} {}", proxy.name, workload.name())))
+        {
+            load(&proxy, &prose, &[workload], WARM_UP)?;
+            let before = proxy.cpu();
+            let mut waits = load(&proxy, &prose, &[workload], MEASURED)?;
+            // Work that was put off counts too.
+            std::thread::sleep(Duration::from_millis(1200));
+            let each = (proxy.cpu() - before) / waits.len() as u32;
+            waits.sort();
+            println!(
+                "| {} | {} | {} µs of CPU | median {} µs | {} requests |",
+                proxy.name,
+                workload.name(),
+                each.as_micros(),
+                waits[waits.len() / 2].as_micros(),
+                waits.len()
+            );
+        }
+    }
+    let proxy = Proxy::inoculate(folder.path(), upstream)?.ok_or("it did not start")?;
+    hold_streams(&proxy, &prose, "when new")?;
+    let seconds: u64 = std::env::var("SOAK_SECONDS").map_or(Ok(0), |seconds| seconds.parse())?;
+    for tenth in (1..=10).filter(|_| seconds > 0) {
+        let count =
+            load(&proxy, &prose, &Workload::ALL[..6], Duration::from_secs(seconds) / 10)?.len();
+        println!(
+            "| soak, {} s | {count} more requests | {} MB |",
+            seconds * tenth / 10,
+            proxy.megabytes()
+        );
+    }
+    if seconds > 0 { hold_streams(&proxy, &prose, "after the soak") } else { Ok(()) }
+}
+
+fn is_wanted(row: &str) -> bool {
+    row.contains(&std::env::var("ONLY").unwrap_or_default())
+}
+
+/// Returns how long each request took.
+fn load(
+    proxy: &Proxy,
+    prose: &Prose,
+    workloads: &[Workload],
+    time: Duration,
+) -> Result<Vec<Duration>> {
+    let client = |number: u64| {
+        let (mut connection, started, mut waits) =
+            (Connection::to(proxy.address)?, Instant::now(), Vec::new());
+        let mut talk = workload::Talk::new(prose, proxy.model);
+        for workload in workloads.iter().cycle().take_while(|_| started.elapsed() < time) {
+            let (body, sent) = (talk.next(*workload), Instant::now());
+            let turn = if *workload == Workload::Relayed { waits.len() as u64 % 2 } else { 0 };
+            connection.post(&proxy.path(number + turn * CLIENTS), &body)?;
+            let reply = connection.reply()?;
+            waits.push(sent.elapsed());
+            talk.take(*workload, &reply)?;
+        }
+        std::io::Result::Ok(waits)
+    };
+    std::thread::scope(|scope| {
+        let clients: Vec<_> =
+            (0..CLIENTS).map(|number| scope.spawn(move || client(number))).collect();
+        let waits = clients
+            .into_iter()
+            .map(|client| Ok(client.join().map_err(|_| "a client crashed")??));
+        Ok(waits.collect::<Result<Vec<_>>>()?.concat())
+    })
+}
+
+fn hold_streams(proxy: &Proxy, prose: &Prose, when: &str) -> Result {
+    if !is_wanted("Inoculate open streams") {
+        return Ok(());
+    }
+    let mut talk = workload::Talk::new(prose, proxy.model);
+    let open = |number| {
+        let mut connection = Connection::to(proxy.address)?;
+        connection.post(&proxy.path(number), &talk.next(Workload::Endless))?;
+        connection.head().map(|_| connection)
+    };
+    let streams = (0..OPEN_STREAMS).map(open).collect::<std::io::Result<Vec<_>>>()?;
+    std::thread::sleep(Duration::from_secs(2));
+    println!(
+        "| {} open streams of 200 KB histories, {when} | {} MB |",
+        streams.len(),
+        proxy.megabytes()
+    );
+    Ok(())
+}
