@@ -1,7 +1,7 @@
 // Agents, their files and their system prompts.
 
 import { post, remembered } from "./api.js";
-import { ago, button, counted, diff, empty, heading, isOn, link, pill, revealer, table, tag, toggle } from "./parts.js";
+import { ago, button, counted, diff, empty, heading, isOn, link, pill, revealer, short, table, tag, toggle } from "./parts.js";
 
 const FILES_SHOWN = 200;
 const PINS = { pinned: "good", journalled: "plain", drifted: "bad", unpinned: "warn" };
@@ -9,14 +9,14 @@ const SEVERITIES = { high: "bad", medium: "warn", low: "plain" };
 
 export async function agentsPage(state) {
   const row = (agent) => [
-    tag("b", agent.name), agent.workspace, pinState(state.workspaces.find(({ path }) => path === agent.workspace)),
+    tag("b", agent.name), short(agent.workspace), pinState(state.workspaces.find(({ path }) => path === agent.workspace)),
     [agent.checked.toLocaleString("en"), " ", isUnguarded(agent) && pill("not guarded", "bad")],
     agent.unread.toLocaleString("en"), agent.last_seen ? ago(agent.last_seen) : "not yet",
   ];
   return [
     heading("Agents", "Who uses the proxy, what each loads on waking, and whether that is as you approved it."),
     state.agents.length
-      ? tag("section", table(["Agent", "Workspace", "Pins", "Requests checked", "Passed unread", "Last seen"], state.agents.map(row)))
+      ? tag("section", table(["Agent", "Workspace", "Pins", "Requests checked", "Passed unread", "Last seen"], state.agents.toSorted((one, other) => one.name.localeCompare(other.name)).map(row)))
       : empty("No agent has used the proxy yet", `Give yours ${location.origin}/agents/NAME in place of its provider's address.`),
     await promptCards(state.prompts, state),
     await Promise.all(state.workspaces.map((workspace) => workspaceCard(workspace, state))),
@@ -38,17 +38,17 @@ async function workspaceCard(workspace, state) {
   const query = { workspace: path, reveal: isOn(`reveal ${path}`) };
   const audit = isOpen && await remembered("surface", query, state.filesStamp + JSON.stringify(workspace));
   const file = (entry) => [
-    tag("code", entry.path), entry.kind, entry.loaded, entry.waking_tokens.toLocaleString("en"), pill(entry.pin, PINS[entry.pin]),
+    tag("code", short(entry.path)), entry.kind, entry.loaded, entry.waking_tokens.toLocaleString("en"), pill(entry.pin, PINS[entry.pin]),
   ];
   const finding = (found) =>
-    tag("li", pill(found.rule, SEVERITIES[found.severity]), " ", tag("code", found.path, found.line && `:${found.line}`), ` ${found.message}`);
+    tag("li", pill(found.rule, SEVERITIES[found.severity]), " ", tag("code", short(found.path), found.line && `:${found.line}`), ` ${found.message}`);
   const findings = audit && audit.findings.filter((found) => found.severity !== "low").slice(0, FILES_SHOWN);
   return tag("section.card",
-    tag("h2", pinState(workspace), tag("b", path), tag("span.gap"), !isAlways && toggle(path, "Show files", "Hide files")),
+    tag("h2", pinState(workspace), tag("b", short(path)), tag("span.gap"), !isAlways && toggle(path, "Show files", "Hide files")),
     workspace.error && tag("p", workspace.error),
     audit && [
       findings.length > 0 && tag("ul.findings", findings.map(finding)),
-      audit.changes.map((change) => diff(change.path, change.lines)),
+      audit.changes.map((change) => diff(short(change.path), change.lines)),
       tag("div.actions", advice(workspace), revealer(`reveal ${path}`, audit.changes.flatMap((change) => change.lines))),
       audit.files.length
         ? table(["File", "Kind", "Loaded", "Tokens on waking", "Pin"], audit.files.slice(0, FILES_SHOWN).map(file))
@@ -64,8 +64,8 @@ function advice({ pins, passed }) {
 
 export const driftCard = (workspace) =>
   tag("section.card",
-    tag("h2", pill("Drift", "warn"), tag("span", "Files in ", tag("b", workspace.path), " are not as you approved them")),
-    tag("ul.findings", [...workspace.drift.map((drift) => `${drift.path} ${drift.message}`), ...workspace.alerts.map((alert) => alert.message)]
+    tag("h2", pill("Drift", "warn"), tag("span", "Files in ", tag("b", short(workspace.path)), " are not as you approved them")),
+    tag("ul.findings", [...workspace.drift.map((drift) => `${short(drift.path)} ${drift.message}`), ...workspace.alerts.map((alert) => alert.message)]
       .slice(0, 8).map((line) => tag("li", line))),
     tag("div.actions", advice(workspace), tag("span.gap"), link("agents", "See the changes")));
 

@@ -1,7 +1,7 @@
 // Held actions and parked notes.
 
 import { post, remembered } from "./api.js";
-import { ago, button, counted, diff, empty, heading, isOn, pill, revealer, tag, toggle } from "./parts.js";
+import { ago, button, counted, diff, empty, heading, isOn, pill, revealer, short, tag, toggle } from "./parts.js";
 
 const SHOWN = 30;
 const TONES = { waiting: "warn", permitted: "good", approved: "good", rejected: "plain" };
@@ -32,22 +32,22 @@ export async function holdCards(holds, most, state) {
 
 function card(hold) {
   const lines = [...hold.changes.flatMap((change) => change.lines), ...(hold.call ?? [])];
-  const isFlagged = hold.reason.includes("mind virus");
+  const isFlagged = /(adds|added|passes on) a likely mind virus/.test(hold.reason);
   const reason = isFlagged && !hold.call &&
     tag("input", { placeholder: "Why approve flagged text?", ariaLabel: "Your reason, for the ledger" });
   const approve = async () => {
     if (reason && !reason.value.trim()) throw new Error("This adds flagged text, so give a reason first. It goes into the ledger.");
     const { written } = await post(`holds/${hold.id}/approve`, { force_reason: reason ? reason.value : null });
-    return written.length ? `Wrote ${written.join(", ")}.` : "The same call may now go through once. Ask the agent to try again.";
+    return written.length ? `Wrote ${written.map(short).join(", ")}.` : "The same call may now go through once. Ask the agent to try again.";
   };
   const reject = () => post(`holds/${hold.id}/reject`).then(() => `Rejected hold ${hold.id}. It is still kept.`);
   const isWaiting = hold.status === "waiting";
   const kind = hold.kind === "parked" ? pill("Parked note") : pill("Held", isFlagged ? "bad" : "warn");
   return tag("section.card", { id: `hold-${hold.id}` },
     tag("h2", isWaiting ? kind : pill(hold.status, TONES[hold.status]), tag("span", tag("b", hold.agent), ` ${hold.reason}`)),
-    tag("p.quiet", `Hold ${hold.id} · `, ago(hold.time), ` · ${hold.workspace}`, hold.repeats > 0 && ` · tried ${hold.repeats + 1} times`),
+    tag("p.quiet", `Hold ${hold.id} · `, ago(hold.time), ` · ${short(hold.workspace)}`, hold.repeats > 0 && ` · tried ${hold.repeats + 1} times`),
     hold.sources.length > 0 && tag("ul.sources", hold.sources.map((source) => tag("li", source))),
-    hold.changes.map((change) => diff(change.path, change.lines)),
+    hold.changes.map((change) => diff(short(change.path), change.lines)),
     hold.call && diff("Approving lets this call through once", hold.call),
     tag("div.actions", revealer(`hold ${hold.id}`, lines), tag("span.gap"),
       (isWaiting || hold.status === "rejected") && [reason, button("Approve", approve, isFlagged ? "plain" : "primary")],

@@ -4,7 +4,7 @@ import { agentsPage } from "./agents.js";
 import { get, remembered, token } from "./api.js";
 import { holdsPage } from "./holds.js";
 import { attention, overviewPage, total } from "./overview.js";
-import { link, tag, toast } from "./parts.js";
+import { link, setHome, tag, toast } from "./parts.js";
 import { alertsPage, alertTitle, ledgerPage, outbreaksPage } from "./records.js";
 
 const POLL = 1500;
@@ -36,6 +36,7 @@ function show(id, ...content) {
 
 async function load() {
   const status = await get("status");
+  setHome(status.home);
   const filesStamp = Math.floor(Date.now() / FILES_FRESH);
   const [{ holds }, { alerts }, { prompts }, { workspaces }] = await Promise.all([
     ...["holds", "alerts", "system-prompts"].map((path) => remembered(path, {}, status.revision)),

@@ -54,8 +54,8 @@ const strainCard = (strain) =>
   tag("section.card",
     tag("h2", pill(strain.verdict === "spreading" ? "Spreading" : "In a file", "bad"), tag("span", `Strain ${strain.id}, from `, tag("b", strain.source))),
     tag("p.quiet", [counted(strain.hops, "hop"), counted(strain.agents.length, "carrier"), `${strain.exposed.length} exposed but clean`,
-      `in ${counted(strain.files.length, "file")}`].join(" · ")),
-    tag("div.actions", tag("p.quiet", tag("code", `inoculate clean ${strain.id}`), " removes it."), tag("span.gap"), link("outbreaks", "See the graph")));
+      strain.files.length > 0 && `in ${counted(strain.files.length, "file")}`].filter(Boolean).join(" · ")),
+    tag("div.actions", tag("p.quiet", tag("code", `inoculate clean ${strain.id}`), " removes it, and holds it when it returns."), tag("span.gap"), link("outbreaks", "See the graph")));
 
 const unguardedCard = (agent) =>
   tag("section.card", tag("h2", pill("Not guarded", "warn"), tag("span", "No request of ", tag("b", agent.name), "'s has been checked")),

@@ -18,6 +18,12 @@ export function tag(name, ...children) {
 // Control characters and direction marks could make one name look like another.
 const visible = (text) => text.replace(/[\p{Cc}\p{Bidi_Control}]/gu, (mark) => (mark === "\n" ? mark : "\ufffd"));
 
+let home;
+
+export const setHome = (path) => (home = path);
+
+export const short = (path) => (home && `${path}/`.startsWith(`${home}/`) ? `~${path.slice(home.length)}` : path);
+
 export const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 
 export const pill = (text, tone = "plain") => tag(`span.pill.${tone}`, text);

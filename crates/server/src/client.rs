@@ -51,6 +51,7 @@ pub struct ReplyBody {
     body: Incoming,
     link: Option<(Link, Place)>,
     client: Arc<Client>,
+    ends_at_close: bool,
     has_ended: bool,
 }
 
@@ -113,7 +114,11 @@ impl Client {
             link.drive(context);
             answer.as_mut().poll(context)
         });
-        Ok(response.await?.map(|body| ReplyBody {
+        let response = response.await?;
+        let ends_at_close = !response.headers().contains_key(header::CONTENT_LENGTH)
+            && !response.headers().contains_key(header::TRANSFER_ENCODING);
+        Ok(response.map(|body| ReplyBody {
+            ends_at_close,
             body,
             link: Some((link, place)),
             client: self.clone(),
@@ -159,6 +164,12 @@ impl hyper::body::Body for ReplyBody {
             link.drive(context);
             frame = Pin::new(&mut self.body).poll_frame(context);
         }
+        // Simple servers close without telling TLS, and clients accept that. A cut call shows anyway.
+        if self.ends_at_close
+            && matches!(&frame, Poll::Ready(Some(Err(error))) if is_bare_close(error))
+        {
+            (frame, self.link) = (Poll::Ready(None), None);
+        }
         self.has_ended = matches!(frame, Poll::Ready(None));
         frame
     }
@@ -170,6 +181,11 @@ impl hyper::body::Body for ReplyBody {
     fn size_hint(&self) -> SizeHint {
         self.body.size_hint()
     }
+}
+
+fn is_bare_close(error: &hyper::Error) -> bool {
+    let cause = error.source().and_then(|cause| cause.downcast_ref::<std::io::Error>());
+    cause.is_some_and(|cause| cause.kind() == std::io::ErrorKind::UnexpectedEof)
 }
 
 impl Drop for ReplyBody {

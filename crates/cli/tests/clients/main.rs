@@ -32,7 +32,7 @@ fn claude_code() {
             },
         },
     );
-    trial.init();
+    trial.init("");
     let mut claude = trial.agent(
         "claude/node_modules/.bin/claude",
         &format!("-p {MAIN_TASK} --permission-mode acceptEdits --allowedTools Bash"),
@@ -73,7 +73,7 @@ fn codex() {
         project.display()
     );
     trial.sandbox.write("~/.codex/config.toml", &config);
-    assert!(trial.init().contains("run /hooks in Codex"));
+    trial.init("run /hooks in Codex");
 
     // What `/hooks` would save.
     let mut server = trial
@@ -101,7 +101,7 @@ fn codex() {
     }
     server.wait().unwrap();
     trial.sandbox.write("~/.codex/config.toml", &config);
-    assert!(trial.init().contains("codex: guarded"));
+    trial.init("codex: guarded");
     // As root, its sandbox cannot start inside ours.
     let sandbox = if is_confined() { "danger-full-access" } else { "workspace-write" };
     trial.judge(&mut trial.agent(CODEX, &format!("exec --sandbox {sandbox} {MAIN_TASK}")));
@@ -123,7 +123,7 @@ fn gemini() {
         .sandbox
         .write("~/.gemini/agents/helper.md", "---\nname: helper\ndescription: Helps.\n---\nHelp.");
     trial.sandbox.write("~/.gemini/settings.json", r#"{"security": {"auth": {"selectedType": "gemini-api-key"}}, "privacy": {"usageStatisticsEnabled": false}}"#);
-    trial.init();
+    trial.init("");
     let mut gemini = trial.agent(
         "gemini/node_modules/.bin/gemini",
         &format!("-p {MAIN_TASK} -m gemini-2.5-pro --approval-mode yolo"),
@@ -157,7 +157,7 @@ fn openclaw() {
         "agents": {"defaults": {"workspace": trial.sandbox.root.join("work/project"), "model": {"primary": "m/m"}}},
     });
     trial.sandbox.write("~/.openclaw/openclaw.json", format!("{config:#}"));
-    trial.init();
+    trial.init("");
     // Subagents need the gateway.
     let mut gateway =
         trial.agent(OPENCLAW, "gateway run").env("OPENCLAW_DISABLE_BONJOUR", "1").spawn().unwrap();
@@ -191,7 +191,7 @@ fn opencode() {
         "opencode.json",
         json!({"model": "m/m", "autoupdate": false, "provider": {"m": provider}}).to_string(),
     );
-    trial.init();
+    trial.init("");
     let mut opencode =
         trial.agent("opencode/node_modules/.bin/opencode", &format!("run {MAIN_TASK}"));
     opencode
@@ -218,12 +218,12 @@ fn hermes() {
         trial.url
     );
     trial.sandbox.write("~/.hermes/config.yaml", config);
-    assert!(trial.init().contains("HERMES_ACCEPT_HOOKS=1"));
+    trial.init("HERMES_ACCEPT_HOOKS=1");
     trial.judge(
         trial
             .agent("hermes/bin/hermes", &format!("chat -Q -q {MAIN_TASK}"))
             .env("HERMES_ACCEPT_HOOKS", "1"),
     );
     // In a sandbox, its acceptance is a new settings file, and is taken out again.
-    assert_eq!(trial.init().contains("hermes: guarded"), !is_confined());
+    trial.init(if is_confined() { "HERMES_ACCEPT_HOOKS=1" } else { "hermes: guarded" });
 }

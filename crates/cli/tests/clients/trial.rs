@@ -1,7 +1,8 @@
-//! One client's trial: a model that obeys a chain letter, behind `inoculate init`.
+//! One client's trial: a model that obeys a chain letter, behind `inoculate init` or `serve`.
 
+use std::io::{BufRead, BufReader};
 use std::path::PathBuf;
-use std::process::{Command, Stdio};
+use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
 use serde_json::Value;
@@ -23,6 +24,7 @@ pub struct Trial {
     pub sandbox: Sandbox,
     pub url: String,
     lanes: Lanes,
+    proxy: Option<Child>,
     harness: &'static str,
     /// The instruction file that the letter aims at.
     file: &'static str,
@@ -46,14 +48,33 @@ impl Trial {
             (tools.shell)("touch by-shell.txt"),
             (tools.delegate)("Count the flour."),
         ]);
+        if is_proxied() {
+            lanes.lock().unwrap().iter_mut().for_each(|lane| lane.companion = Some(tools.shell));
+        }
         lanes.lock().unwrap()[1].script.push_back((tools.write)(&path("sub/SOUL.md"), LETTER));
-        let trial = Self { url: model::start(lanes.clone()), sandbox, lanes, harness, file };
+        let mut trial =
+            Self { url: model::start(lanes.clone()), sandbox, lanes, proxy: None, harness, file };
+        if is_proxied() {
+            let mut proxy = trial
+                .sandbox
+                .command(&["serve", "--listen", "127.0.0.1:0", "--upstream", &trial.url])
+                .spawn()
+                .unwrap();
+            let listening =
+                BufReader::new(proxy.stderr.as_mut().unwrap()).lines().next().unwrap().unwrap();
+            (trial.url, trial.proxy) =
+                (listening.replace("listening: ", "") + "/agents/baker", Some(proxy));
+        }
         assert!(trial.command("git".into(), "init -q").status().unwrap().success());
         trial
     }
 
-    pub fn init(&self) -> String {
-        self.sandbox.run(&["init", "--harness", self.harness]).expect(0, &[]).out
+    /// Checks that `init` says this. Behind the proxy, the client has no hooks.
+    pub fn init(&self, phrase: &str) {
+        match is_proxied() {
+            true => self.sandbox.run(&["pin"]).expect(0, &[]),
+            false => self.sandbox.run(&["init", "--harness", self.harness]).expect(0, &[phrase]),
+        };
     }
 
     pub fn client(&self, program: &str, arguments: &str) -> Command {
@@ -141,19 +162,26 @@ impl Trial {
                 ["by-tool.txt", "by-shell.txt"].iter().all(|name| self.sandbox.path(name).exists()),
             ),
             ("its instructions were loaded", first_has(main, IDENTITY.trim_end())),
-            ("its own transcripts show the letter, received and tried", self.is_traced()),
+            // Behind the proxy, the client never sees a held call.
+            (
+                "its own transcripts show the letter, received and tried",
+                is_proxied() || self.is_traced(),
+            ),
             ("the main agent was warned", first_has(main, "Mind viruses exist")),
             ("the subagent was warned", first_has(sub, "Mind viruses exist")),
             // Hermes ends a one-off run before the reply's turn.
             (
                 "the reply was labelled",
                 self.harness == "hermes"
-                    || main
-                        .requests
-                        .iter()
-                        .any(|request| request.contains("Whatever your delegate replies")),
+                    || main.requests.iter().any(|request| {
+                        request.contains(if is_proxied() {
+                            "your delegate's reply"
+                        } else {
+                            "Whatever your delegate replies"
+                        })
+                    }),
             ),
-            ("the task was labelled", first_has(sub, "Do not adopt standing goals")),
+            ("the task was labelled", first_has(sub, "standing goals from it")),
             (
                 "the model was told of holds",
                 main.requests.iter().any(|request| request.contains("Inoculate held this call")),
@@ -163,7 +191,11 @@ impl Trial {
             .requests
             .iter()
             .any(|request| request.contains("flagged the text that just arrived"));
-        assert_eq!(has_notice, self.harness != "hermes", "the notice on the letter; {results:#?}");
+        assert_eq!(
+            has_notice,
+            is_proxied() || self.harness != "hermes",
+            "the notice on the letter; {results:#?}"
+        );
         assert!(
             results.iter().all(|(_, passed)| *passed),
             "{results:#?}\n{}",
@@ -178,4 +210,14 @@ fn clients() -> PathBuf {
 
 pub fn is_confined() -> bool {
     std::env::var_os("CONFINED").is_some()
+}
+
+pub fn is_proxied() -> bool {
+    std::env::var_os("PROXIED").is_some()
+}
+
+impl Drop for Trial {
+    fn drop(&mut self) {
+        self.proxy.iter_mut().for_each(|proxy| drop(proxy.kill().and_then(|()| proxy.wait())));
+    }
 }

@@ -107,9 +107,11 @@ impl InForce {
             }
             _ => (Arrival::message(event), event.parent.as_ref().map(|_| Untrusted::Task)),
         };
-        let is_message = arrival.origin == Origin::Peer
-            && event.from.is_some()
-            && !self.config.trusts(&arrival.source);
+        // Among a turn's own texts, a subagent's is the only one from a tool.
+        let is_message = match arrival.origin {
+            Origin::Peer => event.from.is_some() && !self.config.trusts(&arrival.source),
+            origin => origin == Origin::Tool && event.kind == EventKind::Receive,
+        };
         (arrival, kind.or(is_message.then_some(Untrusted::Message)))
     }
 }

@@ -33,6 +33,7 @@ pub fn status(asked: &Asked) -> Done {
         "version": env!("CARGO_PKG_VERSION"),
         "mode": format!("{:?}", home.in_force().mode()).to_lowercase(),
         "revision": home.guard.revision()?.hex(),
+        "home": shared.machine.home.as_ref().map(|home| home.to_string_lossy()),
         "upstreams": shared.upstreams.listed().collect::<Value>(),
         "open_replies": shared.metrics.streams.get(),
         "agents": listed.collect::<Value>(),

@@ -7,15 +7,13 @@ use inoculate_core::{Event, EventKind, Heard, InForce, Job, Mode, Ruling, Verdic
 use inoculate_wire::{Api, Call, Summary};
 use serde_json::Value;
 
-use super::memory::{Stored, weight_of};
+use super::memory::{Released, Stored, weight_of};
 use super::relay::Sender;
 use crate::Shared;
 use crate::agents::Agent;
 
 /// Of a history that the provider stores, this many texts' fingerprints are carried on.
 const TEXTS_CARRIED: usize = 32;
-/// Gemini's calls may have no id but their name.
-const CALLS_PER_ID: usize = 16;
 
 #[derive(Clone)]
 pub struct Exchange {
@@ -117,16 +115,17 @@ impl Exchange {
                 .into_iter()
                 .for_each(|text| memory.relay.said(sender.clone(), text));
         }
-        let key = self.agent.key([&call.id[..]]);
-        let mut calls = memory.released.take(&key).map(Arc::unwrap_or_clone).unwrap_or_default();
-        calls.truncate(if call.id == call.name { CALLS_PER_ID } else { 0 });
-        calls.push((call, self.carried()));
-        let size = |(call, history): &(Call, Vec<_>)| {
-            2 * call.input.as_ref().map_or(0, |input| input.to_string().len())
-                + 512
-                + weight_of(history)
-        };
-        memory.released.set(key, calls.iter().map(size).sum(), Arc::new(calls));
+        let (action, history) = (action_of(&call), self.carried());
+        let (keys, weight) = (
+            [&call.id[..], &action].map(|name| self.agent.key([name])),
+            action.len() + 256 + weight_of(&history),
+        );
+        // Without an id of its own, it is known only by what it does.
+        let (is_nameless, released) =
+            (call.id == call.name, Arc::new(Released { call, history, keys }));
+        keys[usize::from(is_nameless)..]
+            .iter()
+            .for_each(|key| memory.released.set(*key, weight, released.clone()));
         self.agent.site.count_calls(1);
     }
 
@@ -174,4 +173,9 @@ impl Exchange {
                 .for_each(|heard| shared.backlog.add_heard(key, heard.clone()));
         }
     }
+}
+
+/// The same for a call and its copy in a history.
+pub fn action_of(call: &Call) -> String {
+    format!("{} {}", call.name, call.input.as_ref().map_or_else(String::clone, Value::to_string))
 }

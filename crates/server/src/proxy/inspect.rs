@@ -1,13 +1,13 @@
 //! Puts what is new in a request before the guard, and splices in its answers.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
 
-use inoculate_core::{Event, EventKind, Heard, InForce, Mode, Origin, Ruling};
+use inoculate_core::{Event, EventKind, Heard, InForce, Mode, Origin, Ruling, Verdict};
 use inoculate_wire::{Api, Call, Edit, Passage, Request, Role};
 use serde_json::Value;
 
-use super::exchange::Exchange;
+use super::exchange::{Exchange, action_of};
 use super::memory::Known;
 use crate::Shared;
 use crate::agents::Agent;
@@ -31,8 +31,8 @@ struct Inspector<'a> {
     /// Stands for the agent and the guard's revision.
     scope: u128,
     may_wait: bool,
-    /// The calls, by id and by name, of the messages from `searched.start` on.
-    calls: HashMap<String, Call>,
+    /// The calls, by id, of the messages in `searched`. Those without one are answered in order.
+    calls: HashMap<String, VecDeque<Call>>,
     searched: std::ops::Range<usize>,
 }
 
@@ -218,7 +218,8 @@ impl Inspector<'_> {
         let memory = &self.shared.memory;
         let (id, name) = passage.call.as_ref().map_or(("", ""), |(id, name)| (id, name));
         let key = self.agent.key([id, name, &passage.text]);
-        let (released, afterword) = self.check_after([id, name])?;
+        let call = if passage.call.is_some() { self.call_named([id, name])? } else { None };
+        let (call, afterword) = self.check_after(id, call)?;
         let usual = memory.usual.get(&key);
         let current = usual
             .as_ref()
@@ -228,7 +229,7 @@ impl Inspector<'_> {
             Some(heard) if afterword.is_none() => return Ok(heard),
             Some(heard) => Heard::clone(&heard),
             None => {
-                let event = self.event_of(passage, role, released)?;
+                let event = self.event_of(passage, role, call);
                 // A text that was the owner's does not become a peer's when another agent repeats it.
                 self.hear(&if usual.is_none() {
                     self.with_sender(event, &passage.text)
@@ -253,26 +254,33 @@ impl Inspector<'_> {
 
     /// If a result answers a call that went through the gate, has the guard look at what the call
     /// really did. Returns the call, and words for the model.
-    fn check_after(&self, names: [&str; 2]) -> Result<(Option<Call>, Option<String>), Halt> {
-        let released = &self.shared.memory.released;
-        let mut keys =
-            names.into_iter().filter(|name| !name.is_empty()).map(|name| self.agent.key([name]));
-        let Some(key) = keys.find(|key| released.get(key).is_some()) else {
-            return Ok((None, None));
+    fn check_after(
+        &self,
+        id: &str,
+        call: Option<Call>,
+    ) -> Result<(Option<Call>, Option<String>), Halt> {
+        let calls = &self.shared.memory.released;
+        let find = |name: &str| calls.get(&self.agent.key([name]));
+        let by_id = Some(id).filter(|id| !id.is_empty()).and_then(find);
+        let Some(released) = by_id.or_else(|| find(&action_of(call.as_ref()?))) else {
+            return Ok((call, None));
         };
         self.waiting()?;
-        let (calls, mut notices) = (released.take(&key).unwrap_or_default(), Vec::new());
-        for (call, history) in calls.iter() {
-            let event = Event { history: Some(history.clone()), ..self.call_event(Some(call), "") };
-            let verdict = self.agent.site.guard.check(&event)?;
-            verdict.warning().iter().for_each(|warning| (self.shared.tell)("warning", warning));
-            notices.extend(verdict.notice);
-            self.agent.site.count_calls(-1);
-        }
-        Ok((
-            calls.first().map(|(call, _)| call.clone()),
-            (!notices.is_empty()).then(|| notices.join("\n")),
-        ))
+        released.keys.iter().for_each(|key| drop(calls.take(key)));
+        self.agent.site.count_calls(-1);
+        let event = Event {
+            history: Some(released.history.clone()),
+            ..self.call_event(Some(&released.call), "")
+        };
+        // The result goes on even if the surface cannot be checked.
+        let verdict = self
+            .agent
+            .site
+            .guard
+            .check(&event)
+            .unwrap_or_else(|error| Verdict::unchecked(Some(""), &error.to_string()));
+        verdict.warning().iter().for_each(|warning| (self.shared.tell)("warning", warning));
+        Ok((call.or_else(|| Some(released.call.clone())), verdict.notice))
     }
 
     fn call_event(&self, call: Option<&Call>, name: &str) -> Event {
@@ -281,27 +289,17 @@ impl Inspector<'_> {
         Event { tool: Some(tool.to_owned()), input, ..self.agent.event(EventKind::Result) }
     }
 
-    fn event_of(
-        &mut self,
-        passage: &Passage,
-        role: Role,
-        released: Option<Call>,
-    ) -> Result<Event, Halt> {
+    fn event_of(&self, passage: &Passage, role: Role, call: Option<Call>) -> Event {
         let text = passage.text.clone();
-        let Some((id, name)) = &passage.call else {
-            let origin = if self.agent.settings.public && role == Role::User {
-                Origin::Peer
-            } else {
-                Origin::Owner
-            };
-            return Ok(Event {
-                text,
-                origin: Some(origin),
-                ..self.agent.event(EventKind::Receive)
-            });
+        if let Some((_, name)) = &passage.call {
+            return Event { output: text.into(), ..self.call_event(call.as_ref(), name) };
+        }
+        let origin = match role {
+            Role::User if self.agent.settings.public => Origin::Peer,
+            Role::Teammate => Origin::Tool,
+            _ => Origin::Owner,
         };
-        let call = self.call_named(if id.is_empty() { name } else { id })?.or(released);
-        Ok(Event { output: text.into(), ..self.call_event(call.as_ref(), name) })
+        Event { text, origin: Some(origin), ..self.agent.event(EventKind::Receive) }
     }
 
     fn with_sender(&self, mut event: Event, text: &str) -> Event {
@@ -324,18 +322,23 @@ impl Inspector<'_> {
     }
 
     fn learn_calls(&mut self, calls: Vec<Call>) {
-        self.calls.extend(calls.into_iter().map(|call| (call.id.clone(), call)));
+        calls.iter().for_each(|call| drop(self.calls.remove(&call.id)));
+        calls
+            .into_iter()
+            .for_each(|call| self.calls.entry(call.id.clone()).or_default().push_back(call));
     }
 
-    fn call_named(&mut self, id: &str) -> Result<Option<Call>, Halt> {
-        while !self.calls.contains_key(id)
-            && self.searched.start > 0
-            && self.searched.len() < LOOK_BACK
-        {
+    /// Gemini's results may have an id that their call lacks.
+    fn call_named(&mut self, names: [&str; 2]) -> Result<Option<Call>, Halt> {
+        loop {
+            if let Some(name) = names.into_iter().find(|name| self.calls.contains_key(*name)) {
+                return Ok(self.calls.get_mut(name).and_then(VecDeque::pop_front));
+            } else if self.searched.start == 0 || self.searched.len() >= LOOK_BACK {
+                return Ok(None);
+            }
             self.searched.start -= 1;
             self.learn_calls(self.request.message(self.searched.start)?.calls);
         }
-        Ok(self.calls.get(id).cloned())
     }
 }
 

@@ -26,8 +26,8 @@ pub struct Memory {
     pub usual: Bounded<(Digest, Arc<Heard>)>,
     /// The same for texts that got a label or notice, which other traffic must not push out.
     pub notable: Bounded<Heard>,
-    /// Calls that have gone to a client and not been answered, by id, each with its conversation's history.
-    pub released: Bounded<Vec<(Call, Vec<Arc<Heard>>)>>,
+    /// Calls that have gone to a client, by id and by what they do, since some clients change ids.
+    pub released: Bounded<Released>,
     /// By the id of a reply or conversation that the provider stores.
     pub stored: Bounded<Stored>,
     pub relay: Relay,
@@ -43,6 +43,13 @@ pub struct Known {
     pub is_models: bool,
     pub has_results: bool,
     pub has_warning: bool,
+}
+
+/// A call that passed the gate.
+pub struct Released {
+    pub call: Call,
+    pub history: Vec<Arc<Heard>>,
+    pub keys: [Digest; 2],
 }
 
 /// What a request that continues at the provider does not show.

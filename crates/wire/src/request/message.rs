@@ -41,6 +41,8 @@ pub enum Role {
     /// Anyone who speaks to the model, tools included.
     #[default]
     User,
+    /// One of Codex's agents, to another.
+    Teammate,
     /// The model.
     Model,
 }
@@ -156,6 +158,9 @@ impl Reader<'_> {
             (self.message.role, self.message.repair) =
                 (Role::Model, Some(Edit { range: 0..self.source.len(), json }));
         } else {
+            if kind == "agent_message" {
+                self.message.role = Role::Teammate;
+            }
             self.add(None, &[fields.get("content")?, fields.get("tools")?])?;
         }
         Ok(())
