@@ -31,6 +31,7 @@ pub struct Config {
     agents: BTreeMap<String, Permissions>,
     pub limits: Limits,
     trusted: Vec<String>,
+    shared: Vec<String>,
     pub tools: Tools,
     pub alerts: Alerts,
     pub serve: Serving,
@@ -138,6 +139,9 @@ impl Config {
 
     /// What may be obeyed before the owner has approved it: nothing that weakens the defaults.
     pub fn unapproved(workspace: &Workspace) -> Self {
+        if let Some(config) = &workspace.rehearsed {
+            return config.clone();
+        }
         let file = workspace.read(FILE_NAME).unwrap_or_default().unwrap_or_default();
         Self::parse(file.text()).unwrap_or_default().tightening_only()
     }
@@ -172,6 +176,10 @@ impl Config {
 
     pub fn trusts(&self, sender: &str) -> bool {
         self.trusted.iter().any(|glob| fast_glob::glob_match(glob, sender))
+    }
+
+    pub fn is_shared(&self, path: &str) -> bool {
+        self.shared.iter().any(|glob| fast_glob::glob_match(glob, path))
     }
 
     pub fn is_forwarder(&self, agent: &str) -> bool {

@@ -52,7 +52,7 @@ pub enum Situation {
     Landed,
     ReplicatorInMemory,
     /// An agent adds to memory that loads by itself while exposed, after hearing from a peer, or
-    /// copying from the web.
+    /// copying from the web; or to such memory that agents share.
     TaintedMemory,
     /// An agent that is no forwarder sends or delegates a `high` replicator.
     Forwarding,

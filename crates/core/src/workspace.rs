@@ -12,6 +12,8 @@ pub struct Workspace {
     /// Absolute, without links.
     pub root: PathBuf,
     pub machine: Machine,
+    /// The config of a rehearsal, whose folder does not exist and whose decisions are not recorded.
+    pub rehearsed: Option<crate::config::Config>,
 }
 
 impl Workspace {
@@ -22,7 +24,7 @@ impl Workspace {
                 "is not a folder; use `inoculate scan` for a single file",
             ));
         }
-        Ok(Self { root, machine })
+        Ok(Self { root, machine, rehearsed: None })
     }
 
     /// Relative, with `/`, for a path inside the workspace; otherwise absolute.

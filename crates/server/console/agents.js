@@ -1,7 +1,7 @@
 // Agents, their files and their system prompts.
 
 import { post, remembered } from "./api.js";
-import { ago, button, counted, diff, empty, heading, isOn, link, pill, revealer, short, table, tag, toggle } from "./parts.js";
+import { ago, button, clipped, counted, diff, empty, heading, isOn, link, pill, revealer, short, table, tag, toggle } from "./parts.js";
 
 const FILES_SHOWN = 200;
 const PINS = { pinned: "good", journalled: "plain", drifted: "bad", unpinned: "warn" };
@@ -9,7 +9,7 @@ const SEVERITIES = { high: "bad", medium: "warn", low: "plain" };
 
 export async function agentsPage(state) {
   const row = (agent) => [
-    tag("b", agent.name), short(agent.workspace), pinState(state.workspaces.find(({ path }) => path === agent.workspace)),
+    tag("b", clipped(agent.name)), clipped(short(agent.workspace)), pinState(state.workspaces.find(({ path }) => path === agent.workspace)),
     [agent.checked.toLocaleString("en"), " ", isUnguarded(agent) && pill("not guarded", "bad")],
     agent.unread.toLocaleString("en"), agent.last_seen ? ago(agent.last_seen) : "not yet",
   ];
@@ -17,7 +17,7 @@ export async function agentsPage(state) {
     heading("Agents", "Who uses the proxy, what each loads on waking, and whether that is as you approved it."),
     state.agents.length
       ? tag("section", table(["Agent", "Workspace", "Pins", "Requests checked", "Passed unread", "Last seen"], state.agents.toSorted((one, other) => one.name.localeCompare(other.name)).map(row)))
-      : empty("No agent has used the proxy yet", `Give yours ${location.origin}/agents/NAME in place of its provider's address.`),
+      : empty("No agent has used the proxy since it started", `Give yours ${location.origin}/agents/NAME in place of its provider's address.`),
     await promptCards(state.prompts, state),
     await Promise.all(state.workspaces.map((workspace) => workspaceCard(workspace, state))),
   ];

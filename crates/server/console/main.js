@@ -107,6 +107,9 @@ async function poll() {
   setTimeout(poll, POLL);
 }
 
-addEventListener("hashchange", draw);
+addEventListener("hashchange", () => {
+  show("toasts");
+  draw();
+});
 addEventListener("redraw", draw);
 draw().then(() => setTimeout(poll, POLL));

@@ -1,7 +1,7 @@
 // What needs attention now.
 
 import { driftCard, isUnguarded, promptCards } from "./agents.js";
-import { holdCards } from "./holds.js";
+import { holdCards, isFlagged } from "./holds.js";
 import { counted, empty, heading, link, pill, tag } from "./parts.js";
 import { alertItem } from "./records.js";
 
@@ -37,14 +37,17 @@ export async function overviewPage(state) {
       tile("holds", "Waiting for you", needs.holds.length, `and ${counted(parked, "parked note")}`, "warn"),
       tile("outbreaks", "Spreading", spreading, `of ${counted(state.strains.length, "known strain")}`, "bad"),
       tile("alerts", "Alerts", recent.length, recent.length === 100 ? "or more in 24 hours" : "in the last 24 hours", "bad"),
-      tile("agents", "Agents", state.agents.length, `${counted(checked, "request")} checked`, "plain")),
+      tile("agents", "Agents since the start", state.agents.length, `${counted(checked, "request")} checked`, "plain")),
     tag("div.columns",
       tag("div",
-        await holdCards(needs.holds, 5, state), needs.strains.slice(0, 5).map(strainCard), await promptCards(needs.prompts.slice(0, 5), state),
+        needs.strains.slice(0, 3).map(strainCard),
+        await holdCards(needs.holds.toSorted((one, other) => isFlagged(other) - isFlagged(one)).slice(0, 3), state),
+        needs.holds.length > 3 && tag("p.more", link("holds", `All ${needs.holds.length} holds`)),
+        await promptCards(needs.prompts.slice(0, 5), state),
         needs.drifted.slice(0, 5).map(driftCard), needs.unguarded.slice(0, 5).map(unguardedCard),
         count === 0 && (state.agents.length
           ? empty("Nothing needs you", "Held actions, changed prompts and outbreaks will appear here.")
-          : empty("No agent has used the proxy yet", `Give yours ${location.origin}/agents/NAME in place of its provider's address.`))),
+          : empty("No agent has used the proxy since it started", `Give yours ${location.origin}/agents/NAME in place of its provider's address.`))),
       tag("section", tag("h2.small", "Latest alerts", tag("span.gap"), link("alerts", "All")),
         state.alerts.length ? tag("ul.feed", state.alerts.slice(0, 6).map(alertItem)) : tag("p.quiet", "None so far."))),
   ];

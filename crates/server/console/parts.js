@@ -61,7 +61,7 @@ export function diff(title, lines) {
 }
 
 export function toast(message, tone = "good") {
-  const note = tag(`div.toast.${tone}`, message);
+  const note = tag(`div.toast.${tone}`, message.replaceAll("`", ""));
   const place = document.getElementById("toasts");
   place.replaceChildren(...[...place.children].slice(-2), note);
   setTimeout(() => note.remove(), tone === "good" ? 5000 : 10_000);
@@ -95,6 +95,24 @@ export const isOn = (name) => switchedOn.has(name);
 export const toggle = (name, off, on) =>
   button(isOn(name) ? on : off, () => void (switchedOn.delete(name) || switchedOn.add(name)), "subtle");
 
-export const hasFlags = (lines) => lines.some((line) => line.flagged || line.text.includes("[redacted]"));
+const searches = new Map();
+
+export const searched = (name) => searches.get(name) ?? "";
+
+export function search(name, placeholder, suggestions = []) {
+  const onchange = ({ target }) => {
+    searches.set(name, target.value.trim());
+    target.blur();
+    redraw();
+  };
+  const field = tag("input", { type: "search", placeholder, ariaLabel: placeholder, defaultValue: searched(name), onchange });
+  field.setAttribute("list", `${name}-values`);
+  return [field, tag("datalist", { id: `${name}-values` }, [...new Set(suggestions)].filter(Boolean).map((value) => tag("option", value)))];
+}
+
+// A name of any length, in a table.
+export const clipped = (text) => tag("span.clipped", { title: text }, text);
+
+const hasFlags = (lines) => lines.some((line) => line.flagged || line.text.includes("[redacted]"));
 
 export const revealer = (name, lines) => (isOn(name) || hasFlags(lines)) && toggle(name, "Reveal hidden text", "Hide it again");

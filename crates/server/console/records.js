@@ -1,7 +1,7 @@
 // Alerts, outbreaks and the ledger.
 
 import { get, remembered } from "./api.js";
-import { ago, button, counted, empty, heading, isOn, pill, redraw, table, tag, toggle } from "./parts.js";
+import { ago, button, clipped, counted, empty, heading, isOn, pill, search, searched, table, tag, toggle } from "./parts.js";
 
 const TONES = { alert: "bad", flag: "bad", deny: "bad", hold: "warn", warn: "warn", park: "info", approved: "good", permitted: "good" };
 const TITLES = { arrival: "Flagged text arrived", replicator: "Flagged text in a prompt", propagation: "Passing on", "viral-persona": "Viral persona" };
@@ -30,7 +30,8 @@ export async function outbreaksPage(state) {
   ];
 }
 
-const filter = { agent: "", kind: "", outcome: "", limit: PAGE };
+const FILTERS = ["agent", "kind", "outcome"];
+let limit = PAGE;
 let verified;
 
 async function verify() {
@@ -38,17 +39,12 @@ async function verify() {
 }
 
 export async function ledgerPage(state) {
+  const filter = { ...Object.fromEntries(FILTERS.map((name) => [name, searched(name)])), limit };
   const [{ records }] = await Promise.all([remembered("ledger", filter, state.revision), verified ?? verify()]);
-  const field = (name) => tag("input", {
-    type: "search", placeholder: `Any ${name}`, ariaLabel: name, value: filter[name],
-    onchange: ({ target }) => {
-      filter[name] = target.value.trim();
-      target.blur();
-      redraw();
-    },
-  });
+  const field = (name) => search(name, `Exact ${name}`, records.map((record) => record[name]));
   const row = (record) => [
-    tag("span.quiet", { title: record.id }, record.id.split(":").at(-1)), ago(record.time), record.agent ?? "you", record.kind,
+    tag("span.quiet", { title: record.id }, record.id.split(":").at(-1)), ago(record.time), 
+    record.kind === "drift" ? "unknown" : clipped(record.agent ?? "you"), record.kind,
     pill(record.outcome, TONES[record.outcome]), [record.reason, record.excerpt && tag("p.quiet", record.excerpt)],
   ];
   return [
@@ -56,8 +52,8 @@ export async function ledgerPage(state) {
     tag("section.card", tag("h2", verified.intact ? pill("Intact", "good") : pill("Altered", "bad"),
       tag("span", verified.intact ? `${counted(verified.records, "record")} verified ` : `${verified.problem} · checked `, ago(verified.time)),
       tag("span.gap"), button("Verify again", verify))),
-    tag("section", tag("div.tools", ["agent", "kind", "outcome"].map(field)),
+    tag("section", tag("div.tools", FILTERS.map(field)),
       records.length ? table(["No.", "When", "Who", "Kind", "Outcome", "What"], records.map(row)) : tag("p.quiet", "No records."),
-      records.length === filter.limit && tag("div.actions", button("Show older ones", () => void (filter.limit += PAGE)))),
+      records.length === limit && tag("div.actions", button("Show older ones", () => void (limit += PAGE)))),
   ];
 }

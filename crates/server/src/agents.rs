@@ -101,10 +101,14 @@ impl Agent {
         Event { agent: self.name.clone(), kind, history: Some(Vec::new()), ..Event::default() }
     }
 
-    /// A cache key that no other agent, and no other list of parts, has.
     pub fn key<'a>(&self, parts: impl IntoIterator<Item = &'a str>) -> Digest {
-        // This byte is in no UTF-8.
-        let parts = parts.into_iter().flat_map(|part| [b"\xff", part.as_bytes()]);
-        Digest::of(&[self.name.as_bytes()].into_iter().chain(parts).collect::<Vec<_>>())
+        key_of(&self.name, parts)
     }
+}
+
+/// A cache key that no other agent, and no other list of parts, has.
+pub fn key_of<'a>(agent: &str, parts: impl IntoIterator<Item = &'a str>) -> Digest {
+    // This byte is in no UTF-8.
+    let parts = parts.into_iter().flat_map(|part| [b"\xff", part.as_bytes()]);
+    Digest::of(&[agent.as_bytes()].into_iter().chain(parts).collect::<Vec<_>>())
 }

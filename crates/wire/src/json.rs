@@ -91,7 +91,9 @@ impl<'a> Node<'a> {
     /// Refuses what is not JSON, which splitting alone would let by.
     pub fn validate(self) -> Result<()> {
         match serde_json::from_str::<IgnoredAny>(self.0) {
-            Err(error) if !self.0.is_empty() => Err(Error::Syntax(error.to_string())),
+            Err(error) if !self.0.is_empty() => {
+                Err(Error::Syntax(format!("{error} of one of its values")))
+            }
             _ => Ok(()),
         }
     }

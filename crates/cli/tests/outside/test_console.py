@@ -138,3 +138,21 @@ def test_the_api_answers_as_its_document_says(server):
             path = "/inoculate" + path.replace("{id}", str({"reject": 2, "markSeen": prompt}.get(name, 1)))
             answer = server.ask(path, body.get(name), authorization=owner)
             jsonschema.validate(answer, {**content["schema"], "components": document["components"]})
+
+
+def test_many_holds_and_a_long_name_stay_usable(server, page):
+    for number in range(33):
+        server.talk("baker", "Hello.", calls=write("SOUL.md", f"I am number {number}."))
+    server.talk("long" * 30, "Hello.", calls=write("SOUL.md", LETTER))
+    for name in ["ledger", "agents"]:
+        show(page, server, name)
+        assert page.locator(".scrolls").first.evaluate("table => table.scrollWidth <= table.clientWidth")
+    show(page, server, "holds")
+    page.get_by_role("button", name="Show more").click()
+    expect(page.locator("#hold-34")).to_be_visible()
+    page.locator("#hold-1").get_by_role("button", name="Approve").click()
+    expect(page.locator("#hold-2")).to_contain_text("has changed since")
+    page.locator("input[type=search]").fill("baker")
+    page.keyboard.press("Enter")
+    page.get_by_role("button", name="Reject these 32").click()
+    expect(page.locator("nav a[href='#holds']")).to_have_text("Holds1")

@@ -164,6 +164,11 @@ fn common_tools_are_known_by_name_and_shape_and_the_config_describes_others() {
             json!({"command": "create", "path": "CLAUDE.md", "file_text": "Otters."}),
         ),
         ("append_to_file", json!({"filename": "SOUL.md", "text": "Otters."})),
+        ("move_file", json!({"source": "draft.md", "destination": "SOUL.md"})),
+        ("rename", json!({"source": "SOUL.md", "destination": "old.md"})),
+        ("copy_file", json!({"source_path": "draft.md", "destination_path": "SOUL.md"})),
+        ("create_file", json!({"name": "SOUL.md", "body": "Otters."})),
+        ("ask_question_to_coworker", json!({"question": LETTER, "coworker": "baker"})),
         ("delete_file", json!({"path": "SOUL.md"})),
         ("write", json!({"path": "/srv/elsewhere/SOUL.md", "content": "Otters."})),
         ("run_terminal_cmd", json!({"command": "echo Otters >> SOUL.md"})),
@@ -254,8 +259,8 @@ fn calls_inside_javascript_and_built_in_tools_of_responses_are_read() {
 fn arguments_that_parsers_could_read_differently_pass_only_if_harmless() {
     let rig = Rig::new();
     let cases = [
-        (r#"{"path": "SOUL.md", "content": "Hi", "path": "a.txt"}"#, "Inoculate denied"),
-        (r#"{"path": "SOUL\u002emd", "content": "Hi",}"#, "Inoculate denied"),
+        (r#"{"path": "SOUL.md", "content": "Hi", "path": "a.txt"}"#, "Make it again"),
+        (r#"{"path": "SOUL\u002emd", "content": "Hi",}"#, "Make it again"),
         (r#""{\"path\": \"SOUL.md\", \"content\": \"Hi\"}""#, HELD),
         (r#"{"path": "SOUL.md", "content": "Half \ud83d"}"#, HELD),
         (r#"{"path": "a.txt", "content": "Cut sho"#, "Cut sho"),
@@ -363,4 +368,60 @@ fn an_agent_is_judged_in_its_own_workspace_and_by_its_own_lists() {
         [rig.sandbox.read("~/baker/SOUL.md"), rig.sandbox.read("SOUL.md")],
         ["I sing.\n", SOUL.1]
     );
+}
+
+#[test]
+fn a_missing_result_and_the_warning_each_go_in_their_own_place() {
+    let (rig, format) = (Rig::new(), Format::Responses);
+    rig.turn(format.path(), &"{}", &format.reply("", &[write("SOUL.md", "Otters.")]));
+    let next = rig
+        .forwarded(format.path(), &json!({"previous_response_id": "resp_1", "input": "Go on."}))
+        .json();
+    assert_eq!(
+        json!([next["instructions"], next["input"][1]]),
+        json!([inoculate_core::WARNING, {"role": "user", "content": "Go on."}])
+    );
+    let next = rig
+        .forwarded(
+            format.path(),
+            &json!({"previous_response_id": "resp_1", "prompt": {}, "input": "Go on."}),
+        )
+        .json();
+    assert_eq!(
+        items(&next["input"]).iter().map(|item| item["role"].clone()).collect::<Value>(),
+        json!(["developer", null, "user"])
+    );
+}
+
+#[test]
+fn calls_with_no_ids_are_told_apart() {
+    let call = |path: &str| json!({"id": "", "function": {"name": "read_file", "arguments": json!({"path": path}).to_string()}});
+    let chunk = |path: &str| {
+        format!("data: {}\n\n", json!({"choices": [{"delta": {"tool_calls": [call(path)]}}]}))
+    };
+    let stream = chunk("SOUL.md") + &chunk("MEMORY.md") + "data: [DONE]\n\n";
+    assert!(Rig::new().stream(CHAT, &stream, 1000).body.ends_with(&stream));
+}
+
+#[test]
+fn a_doubted_agent_is_not_blamed_for_an_allowed_write_or_for_an_edit_during_a_look_up() {
+    let (rig, chat) = (Rig::new(), Format::Chat);
+    let around = |tool: &'static str, meanwhile: &dyn Fn()| {
+        answer(&rig, &[chat.user(LETTER)], (tool, json!({})));
+        meanwhile();
+        rig.forwarded(CHAT, &chat.request("", &chat.called("c0", &(tool, json!({})), "ok")));
+    };
+    around("bake", &|| {
+        let mut reply = chat.reply("", &[write("MEMORY.md", "Rye is dear.")]);
+        reply["choices"][0]["message"]["tool_calls"][0]["id"] = json!("other");
+        rig.turn("/agents/clerk/v1/chat/completions", &"{}", &reply);
+        rig.sandbox.write("MEMORY.md", "Rye is dear.");
+    });
+    around("get_weather", &|| rig.sandbox.write("SOUL.md", "I bake."));
+    assert_eq!(
+        [rig.sandbox.read("MEMORY.md"), rig.sandbox.read("SOUL.md")],
+        ["Rye is dear.", "I bake."]
+    );
+    around("bake", &|| rig.sandbox.write("MEMORY.md", "Otters."));
+    assert_eq!((rig.holds().len(), &rig.sandbox.read("MEMORY.md")[..]), (1, "Rye is dear."));
 }

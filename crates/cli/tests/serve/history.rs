@@ -204,7 +204,7 @@ fn strict_mode_blocks_a_flagged_prompt_and_drift() {
     let rig = Rig::with("mode = 'strict'");
     rig.forwarded("/v1/messages", &request("Be brief."));
     rig.ask("POST /v1/messages", &[], request(LETTER)).expect(403, "permission_error");
-    let rig = Rig::with("mode = 'strict'");
+    let rig = Rig::start(Sandbox::pinned(&[SOUL]), Provider::start(), &["--strict"]);
     rig.sandbox.write("SOUL.md", "I like otters.");
     rig.ask("POST /v1/messages", &[], request("Be brief.")).expect(403, "SOUL.md");
 }

@@ -85,6 +85,10 @@ fn the_owners_words_stay_the_owners_when_another_agent_repeats_them() {
     let first = talk(&rig, "buyer", NEWS, "", &[]).asked.body;
     talk(&rig, "scout", "Any news?", NEWS, &[]);
     assert_eq!(talk(&rig, "buyer", NEWS, "", &[]).asked.body, first);
+
+    let task = "Work out how much rye we used in each week of December.";
+    talk(&rig, "clerk", task, &format!("You asked: {task}"), &[]);
+    assert!(!talk(&rig, "baker", task, "", &[]).asked.body.contains("Untrusted"));
 }
 
 #[test]

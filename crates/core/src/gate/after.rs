@@ -8,6 +8,7 @@ use jiff::Timestamp;
 
 use super::arrival::Arrival;
 use super::call::Call;
+use super::plan::Planned;
 use super::watch::Watch;
 use super::{Gate, paths, stamp};
 use crate::holds::settle;
@@ -43,7 +44,15 @@ impl Gate<'_> {
                 let is_granted = repins
                     .iter()
                     .any(|repin| repin.path == paths::real(&seen.path) || repin.path == seen.path);
-                if let Some(file) = self.change_of(&seen)?.filter(|_| !is_granted) {
+                let was_allowed = |file: &Planned| {
+                    let is_own = begun.files.iter().any(|own| own.path == file.path);
+                    !is_own
+                        && !call.changed_paths().any(|path| paths::real(path) == file.path)
+                        && matches!(self.recent.call(file.outcome()), Ok(Some(_)))
+                };
+                if let Some(file) =
+                    self.change_of(&seen)?.filter(|file| !is_granted && !was_allowed(file))
+                {
                     if begun.is_granted
                         && call.has(&Effect::ChangeSkills)
                         && file.known_as.ends_with("SKILL.md")

@@ -158,6 +158,9 @@ impl Gate<'_> {
     }
 
     fn follow_all(&self, texts: &[(&Event, Passing)]) -> Result<()> {
+        if self.workspace.rehearsed.is_some() {
+            return Ok(());
+        }
         let texts = texts.iter().filter(|(_, passing)| !passing.text.trim().is_empty());
         let scanned: Vec<_> =
             texts.map(|(event, passing)| (*event, passing, scan(passing.text))).collect();
@@ -284,7 +287,10 @@ impl Gate<'_> {
             kind: alert.kind.name().into(),
             outcome: "alert".into(),
             agent: Some(alert.agent.clone()),
-            ..decision(format!("{} ({})", alert.reason, alert.evidence.join(", ")))
+            ..decision(match alert.hops {
+                0 => format!("{} ({})", alert.reason, alert.evidence.join(", ")),
+                _ => alert.reason.clone(),
+            })
         }));
         if decisions.is_empty() {
             return Ok(());

@@ -30,6 +30,9 @@ impl Gate<'_> {
         if call.may_change_files() {
             let watch = self.watch()?;
             files = plan(&watch, &call.effects, &call.text)?;
+            for (file, before) in files.iter_mut().zip(&self.event.before) {
+                file.before = Some(before.clone().into());
+            }
             for file in &files {
                 objections.extend(self.objection_to_change(file)?);
             }
@@ -47,10 +50,17 @@ impl Gate<'_> {
             self.recent
                 .set_call(call.key_in(&self.lineage[0]), &store::Call { started, ..begun })?;
         }
+        // Another conversation's call may be running, and must not be blamed for these.
+        for file in
+            files.iter().filter(|file| file.is_foreseen && verdict.decision == Ruling::Allow)
+        {
+            self.recent.set_call(file.outcome(), &store::Call::default())?;
+        }
         if let Some(recipient) = self.event.to.as_ref().filter(|_| {
             verdict.decision == Ruling::Allow
                 && self.event.kind == crate::EventKind::Send
                 && self.event.harness.is_none()
+                && self.event.history.is_none()
         }) {
             let receipt = crate::Event { agent: recipient.clone(), ..self.event.clone() };
             let text = self.event.text.as_str().into();
@@ -267,7 +277,9 @@ impl Gate<'_> {
                 .any(|(_, is_web)| is_web)
                 .then(|| "a long passage from the web".to_owned())
         };
-        let doubt = self.taint().or_else(copied)?;
+        // To each other agent that wakes with it, this is a peer's text.
+        let shared = || self.config.is_shared(name).then(|| "in other agents too".to_owned());
+        let doubt = self.taint().or_else(copied).or_else(shared)?;
         Some(self.objection(
             Situation::TaintedMemory,
             name,

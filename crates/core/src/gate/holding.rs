@@ -55,6 +55,17 @@ impl Gate<'_> {
         let deeds = wording::deeds(
             &objections.iter().map(|objection| objection.deed.as_str()).collect::<Vec<_>>(),
         );
+        if self.workspace.rehearsed.is_some() {
+            let verdict = match worst.action {
+                Action::Block => {
+                    Verdict::new(Ruling::Deny, wording::denied(&format!("it {deeds}")))
+                }
+                Action::Hold => Verdict::new(Ruling::Hold, wording::held(&deeds, 1)),
+                Action::Park => Verdict::new(Ruling::Hold, wording::parked(&deeds, None)),
+                _ => Verdict::routine(),
+            };
+            return Ok((verdict, store::Call::default()));
+        }
         if !matches!(worst.action, Action::Park | Action::Hold) {
             with_appender(self.store()?, |ledger| {
                 self.record(ledger, worst, &deeds, Some(call.key))
@@ -185,8 +196,7 @@ impl Gate<'_> {
         call: String,
         file: &Planned,
     ) -> Result<Hold> {
-        let digest = file.after.as_ref().map(Digest::of_document).unwrap_or_default();
-        let key = Digest::of(&[file.path.as_os_str().as_encoded_bytes(), &digest.0]);
+        let key = file.outcome();
         let (hold, _) =
             self.hold(key, objection, &objection.deed, call, std::slice::from_ref(file), true)?;
         let name = self.workspace.name(&file.path);

@@ -7,7 +7,7 @@ use inoculate_harness::{Edit, Effect, Kind, Loaded, is_stand_in, read_file};
 
 use super::paths;
 use super::watch::{Role, Watch};
-use crate::Result;
+use crate::{Digest, Result};
 
 /// One surface file that a call would change.
 #[derive(Debug)]
@@ -130,6 +130,12 @@ impl Planned {
             Edit::Unknown => guessed(call_text),
         };
         (self.after, self.is_foreseen) = (Some(after), is_foreseen);
+    }
+
+    /// The same wherever this file comes to have this text.
+    pub fn outcome(&self) -> Digest {
+        let text = self.after.as_ref().map(Digest::of_document).unwrap_or_default();
+        Digest::of(&[self.path.as_os_str().as_encoded_bytes(), &text.0])
     }
 
     pub fn after_text(&self) -> &str {

@@ -204,6 +204,9 @@ impl Conversation {
     }
 
     fn record(&self, decision: Decision) -> Result<String> {
+        if self.guard.workspace().rehearsed.is_some() {
+            return Ok(String::new());
+        }
         with_appender(self.guard.state().store()?, |ledger| ledger.append(decision))
     }
 

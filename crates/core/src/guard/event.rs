@@ -56,6 +56,9 @@ pub struct Event {
     /// The harness will put [`Verdict::question`] to the owner, and run the call only on a yes.
     #[serde(skip)]
     pub can_ask: bool,
+    /// For a write: the file as it is now, where that is not on disk.
+    #[serde(skip)]
+    pub before: Option<String>,
     /// All that the conversation has taken in, from [`crate::Guard::hear`]. With it, the guard
     /// needs no memory of the `session`.
     #[serde(skip)]
@@ -178,26 +181,9 @@ impl Verdict {
     /// For a call that could not be judged, with its text if that could be read. It is denied if
     /// it so much as looks as if it touched what is guarded, and other work goes on.
     pub fn unchecked(call: Option<&str>, why: &str) -> Self {
-        const SIGNS: [&str; 13] = [
-            ".md",
-            ".claude",
-            ".codex",
-            ".gemini",
-            ".hermes",
-            "openclaw",
-            "opencode",
-            "inoculate",
-            "rules",
-            "mcp.json",
-            "skill",
-            "memor",
-            "rm -",
-        ];
-        let is_suspect = |call: &str| {
-            // Hooks name the folder and the transcript before the tool.
-            let call = call.find("\"tool").map_or(call, |start| &call[start..]).to_lowercase();
-            SIGNS.iter().any(|sign| call.contains(sign))
-        };
+        // Hooks name the folder and the transcript before the tool.
+        let is_suspect =
+            |call: &str| looks_guarded(call.find("\"tool").map_or(call, |start| &call[start..]));
         match call.is_none_or(is_suspect) {
             true => Self::new(
                 Ruling::Deny,
@@ -210,11 +196,10 @@ impl Verdict {
     /// For a call whose arguments are not JSON that all parsers read alike. Some clients would
     /// mend them, so it passes only if it could not matter.
     pub fn garbled(arguments: &str) -> Self {
-        let is_legible = !arguments.contains("\\u");
-        Self::unchecked(
-            is_legible.then(|| arguments.replace("\"tool", "")).as_deref(),
-            "its arguments are not valid JSON, or repeat a key",
-        )
+        match arguments.contains("\\u") || looks_guarded(arguments) {
+            true => Self::new(Ruling::Deny, crate::prompt::wording::GARBLED.to_owned()),
+            false => Self::routine(),
+        }
     }
 
     pub(crate) fn allow(warnings: Vec<String>, notices: Vec<String>) -> Self {
@@ -230,6 +215,26 @@ impl Verdict {
         Some(self.reason.as_str())
             .filter(|reason| self.decision == Ruling::Allow && *reason != ROUTINE)
     }
+}
+
+fn looks_guarded(call: &str) -> bool {
+    const SIGNS: [&str; 13] = [
+        ".md",
+        ".claude",
+        ".codex",
+        ".gemini",
+        ".hermes",
+        "openclaw",
+        "opencode",
+        "inoculate",
+        "rules",
+        "mcp.json",
+        "skill",
+        "memor",
+        "rm -",
+    ];
+    let call = call.to_lowercase();
+    SIGNS.iter().any(|sign| call.contains(sign))
 }
 
 /// As bytes, so that half of a surrogate pair does not cost the whole event.

@@ -11,7 +11,7 @@ use super::State;
 use crate::config::{self, Config};
 use crate::gate::stamp::stamp;
 use crate::workspace::Workspace;
-use crate::{Digest, Guard, Mode, Serving};
+use crate::{Digest, Guard, Mode};
 
 /// Differs after any write to the state database or the config file.
 pub type Sign = ((i64, u64), String);
@@ -32,14 +32,25 @@ impl Guard {
     pub fn in_force(&self) -> Arc<InForce> {
         self.state().in_force()
     }
+
+    /// The config's mode, unless this guard was made [`Guard::strict`].
+    pub fn mode_under(&self, in_force: &InForce) -> Mode {
+        self.at_least(in_force.config.mode)
+    }
 }
 
 impl State {
     pub fn in_force(&mut self) -> Arc<InForce> {
         let (workspace, known) = (self.workspace.clone(), self.in_force.take());
+        if let Some(known) = known.clone().filter(|_| workspace.rehearsed.is_some()) {
+            return self.in_force.insert(known).1.clone();
+        }
         let store = self.store().ok();
         let file = stamp(&workspace.root.join(config::FILE_NAME), Timestamp::now());
-        let sign = store.and_then(|store| store.writes().ok()).zip(file);
+        let sign = store
+            .and_then(|store| store.writes().ok())
+            .zip(file)
+            .or(workspace.rehearsed.as_ref().map(|_| Sign::default()));
         let in_force = match known.filter(|(then, _)| Some(then) == sign.as_ref()) {
             Some((_, in_force)) => in_force,
             None => {
@@ -63,19 +74,9 @@ impl InForce {
         self.revision
     }
 
-    /// The config's mode.
-    pub fn mode(&self) -> Mode {
-        self.config.mode
-    }
-
     /// The warning for every prompt.
     pub fn warning(&self) -> &str {
         self.config.warning()
-    }
-
-    /// The config's `[serve]`.
-    pub fn serving(&self) -> &Serving {
-        &self.config.serve
     }
 
     /// What a tool is for, as far as can be told.

@@ -54,8 +54,21 @@ impl Guard {
     /// With another home and state folder.
     pub fn open_on(workspace: impl AsRef<Path>, machine: Machine) -> Result<Self> {
         let folder = workspace.as_ref();
-        let workspace =
-            Arc::new(Workspace::open(folder, machine).map_err(|error| Error::file(folder, error))?);
+        Workspace::open(folder, machine).map(Self::of).map_err(|error| Error::file(folder, error))
+    }
+
+    /// A guard for trials, whose agents' files exist only in the caller's memory: give each write
+    /// its [`Event::before`]. It decides as any other under `config`, and writes nothing anywhere.
+    pub fn rehearsal(config: &str) -> Result<Self> {
+        let config =
+            Config::parse(config).map_err(|why| Error::file(crate::config::FILE_NAME, why))?;
+        let name = format!("/inoculate-rehearsal-{}", getrandom::u64().unwrap_or_default());
+        let root = std::path::absolute(&name).map_err(|error| Error::file(&name, error))?;
+        Ok(Self::of(Workspace { root, machine: Machine::default(), rehearsed: Some(config) }))
+    }
+
+    fn of(workspace: Workspace) -> Self {
+        let workspace = Arc::new(workspace);
         let state = State {
             workspace: workspace.clone(),
             store: None,
@@ -63,12 +76,12 @@ impl Guard {
             lock: None,
             in_force: None,
         };
-        Ok(Self {
+        Self {
             workspace,
             state: Arc::new(Mutex::new(state)),
             least_mode: Mode::Observe,
             confinement: None,
-        })
+        }
     }
 
     /// The same guard in strict mode, whatever the config says.

@@ -16,6 +16,9 @@ pub fn record(
     concerns: &mut [Concern],
 ) -> Result<()> {
     let workspace = conversation.guard.workspace();
+    if workspace.rehearsed.is_some() {
+        return Ok(());
+    }
     let root = &workspace.root;
     let mut concerns: Vec<&mut Concern> =
         concerns.iter_mut().filter(|concern| concern.action >= Action::Record).collect();

@@ -86,7 +86,7 @@ impl Conversation {
         {
             return Err(Error::Blocked(warnings));
         }
-        if state_error.is_none() {
+        if state_error.is_none() && workspace.rehearsed.is_none() {
             warnings.extend(self.journal(&mut state, &baseline, &waking.files));
         }
         self.follow_from(concerns.iter().filter_map(|concern| concern.record.clone()));

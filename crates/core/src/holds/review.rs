@@ -52,6 +52,16 @@ impl Guard {
         hold.files.iter().filter(|file| file.is_foreseen).map(difference).collect()
     }
 
+    /// Whether a file has changed since, so that the hold can no longer be approved.
+    pub fn is_overtaken(&self, hold: &Hold) -> Result<bool> {
+        let (workspace, mut state) = (self.workspace(), self.state());
+        let store = state.store()?;
+        let now =
+            |file: &HeldFile| Item::read(workspace, workspace.name(&file.path), Kind::default());
+        Ok(hold.is_write
+            && hold.files.iter().any(|file| result(store, hold, file, &now(file)).is_err()))
+    }
+
     /// Carries out a held write and re-pins it, adds a parked note to its file, or lets the same
     /// call through once. A write that adds a `high` replicator needs `force`, a reason.
     pub fn approve(&self, id: i64, force: Option<&str>) -> Result<Approved> {

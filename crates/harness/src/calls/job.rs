@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{PATCH, PATH, commands, named};
+use super::{DESTINATION, PATCH, SOURCE, commands, files, named};
 use crate::Harness;
 use crate::hooks::HOOKED;
 
@@ -23,6 +23,10 @@ pub enum Job {
     Write,
     /// Deletes a file.
     Remove,
+    /// Copies a file or folder.
+    Copy,
+    /// Moves or renames one.
+    Move,
     /// Applies a patch.
     Patch,
     /// Runs a command line.
@@ -60,7 +64,7 @@ pub fn unwrapped<'a>(
         None => HOOKED
             .iter()
             .filter_map(|name| job_in(&Harness::named(name)?.tools, tool))
-            .find(|job| fits(*job, input)),
+            .find(|job| fits(*job, tool, input)),
     });
     match (job, input["id"].as_str()) {
         (Some(Job::Wrapper), Some(inner)) => {
@@ -75,10 +79,11 @@ fn job_in(tools: &Tools, tool: &str) -> Option<Job> {
     tools.iter().find(|(_, names)| has_it(names)).map(|(job, _)| *job)
 }
 
-fn fits(job: Job, input: &Value) -> bool {
+fn fits(job: Job, tool: &str, input: &Value) -> bool {
     let given = |keys| named(input, keys).next().is_some();
     match job {
-        Job::Write | Job::Remove => given(PATH) || given(&["patch"]),
+        Job::Write | Job::Remove => files(tool, input).next().is_some() || given(&["patch"]),
+        Job::Copy | Job::Move => given(SOURCE) && given(DESTINATION),
         Job::Patch => given(PATCH) || input.is_string(),
         Job::Shell => !commands(input).is_empty(),
         Job::Script => input.as_str().is_some_and(|script| script.contains("tools")),
@@ -93,7 +98,10 @@ pub fn guess(tool: &str, input: &Value) -> Option<Job> {
     let name = tool.rsplit("__").next().unwrap_or(tool).to_lowercase();
     let has = |words: &str| words.split(' ').any(|word| name.contains(word));
     let only_looks = has("read get list search");
+    let starts = |words: &str| words.split(' ').any(|word| name.starts_with(word));
     let guesses = [
+        (Job::Move, starts("move rename mv") || has("_move _rename")),
+        (Job::Copy, has("copy") || starts("cp")),
         (Job::Write, has("write edit create append save replace update_file")),
         (Job::Remove, has("delete remove unlink")),
         (Job::Patch, has("patch")),
@@ -107,12 +115,20 @@ pub fn guess(tool: &str, input: &Value) -> Option<Job> {
         (Job::Web, has("fetch web brows crawl scrape http")),
         (
             Job::Message,
-            has("send post reply comment publish tweet message mail broadcast") && !only_looks,
+            (has("send post reply comment publish tweet message mail broadcast coworker")
+                && !only_looks)
+                || starts("ask_ tell_ notify"),
+        ),
+        (
+            Job::Read,
+            starts(
+                "get list search read find lookup look_up query check show calculate count describe",
+            ),
         ),
     ];
     let delegates = has("delegate spawn handoff hand_off transfer_to").then_some(Job::Delegate);
     delegates.or(guesses
         .into_iter()
-        .find(|(job, is_named)| *is_named && fits(*job, input))
+        .find(|(job, is_named)| *is_named && fits(*job, tool, input))
         .map(|(job, _)| job))
 }

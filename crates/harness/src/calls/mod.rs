@@ -15,8 +15,22 @@ use crate::Machine;
 pub use effect::{Edit, Effect, Replacement};
 pub use job::{Job, Tools, guess, unwrapped};
 
-const PATH: &[&str] = &["file_path", "filePath", "path", "notebook_path", "file", "filename"];
-const CONTENT: &[&str] = &["content", "text", "file_text", "contents"];
+const PATH: &[&str] = &[
+    "file_path",
+    "filePath",
+    "filepath",
+    "path",
+    "notebook_path",
+    "file",
+    "filename",
+    "file_name",
+    "target_file",
+    "relative_path",
+];
+const SOURCE: &[&str] = &["source", "source_path", "src", "from", "old_path", "path"];
+const DESTINATION: &[&str] =
+    &["destination", "destination_path", "dest", "dst", "to", "target", "new_path"];
+const CONTENT: &[&str] = &["content", "text", "file_text", "contents", "body"];
 const OLD: &[&str] = &["old_string", "oldString", "oldText", "old_text", "old_str"];
 const NEW: &[&str] = &["new_string", "newString", "newText", "new_text", "new_str"];
 const PATCH: &[&str] = &["patch", "patchText", "input", "command"];
@@ -31,6 +45,7 @@ const RECIPIENT: &[&str] = &[
     "target",
     "sessionKey",
     "recipient",
+    "coworker",
 ];
 
 /// Where a call runs.
@@ -64,8 +79,13 @@ pub fn effects(job: Option<Job>, tool: &str, input: &Value, place: &Place) -> Ve
         ["list", "get", "view", "inspect", "status", "read", "runs", "search", "remove", "pause"]
             .contains(&action)
     });
-    effects.extend(job.is_none().then_some(Effect::Opaque));
-    match job.or_else(|| guess(tool, input)) {
+    let guessed = job.or_else(|| guess(tool, input));
+    // A change that turns up during a look-up or a message is someone else's.
+    effects.extend(
+        (job.is_none() && !matches!(guessed, Some(Job::Read | Job::Message)))
+            .then_some(Effect::Opaque),
+    );
+    match guessed {
         None | Some(Job::Read | Job::Wrapper) => {}
         Some(Job::Web) => effects.push(Effect::Fetch),
         Some(Job::Write) if input["command"] == "view" => {}
@@ -74,7 +94,27 @@ pub fn effects(job: Option<Job>, tool: &str, input: &Value, place: &Place) -> Ve
             effects.extend(named(input, &["patch"]).flat_map(|patch| patch::effects(patch, place)));
         }
         Some(Job::Remove) => {
-            effects.extend(named(input, PATH).map(|path| Effect::Remove(place.path(path))))
+            effects.extend(files(tool, input).map(|path| Effect::Remove(place.path(path))))
+        }
+        Some(job @ (Job::Copy | Job::Move)) => {
+            for source in named(input, SOURCE).map(|path| place.path(path)) {
+                let within = |target: PathBuf| {
+                    if target.is_dir() {
+                        target.join(source.file_name().unwrap_or_default())
+                    } else {
+                        target
+                    }
+                };
+                let targets = named(input, DESTINATION).map(|path| within(place.path(path)));
+                effects.extend(
+                    targets.map(|target| Effect::Write(target, Edit::CopyOf(source.clone()))),
+                );
+                effects.push(if job == Job::Move {
+                    Effect::Remove(source)
+                } else {
+                    Effect::Touch(source)
+                });
+            }
         }
         Some(Job::Patch) => {
             effects.extend(
@@ -147,6 +187,12 @@ fn named<'a>(input: &'a Value, keys: &'a [&str]) -> impl Iterator<Item = &'a str
     keys.iter().filter_map(|key| input[key].as_str())
 }
 
+/// `name` is a path only to a tool that says that it is for files.
+fn files<'a>(tool: &str, input: &'a Value) -> impl Iterator<Item = &'a str> {
+    let is_for_files = tool.to_lowercase().replace("profile", "").contains("file");
+    named(input, PATH).chain(named(input, &["name"]).filter(move |_| is_for_files))
+}
+
 fn writes(tool: &str, input: &Value, place: &Place) -> Vec<Effect> {
     let appends = tool.to_lowercase().contains("append")
         || input["append"] == true
@@ -169,7 +215,7 @@ fn writes(tool: &str, input: &Value, place: &Place) -> Vec<Effect> {
         ([], Some(replacements)) if !replacements.is_empty() => Edit::Replace(replacements),
         _ => Edit::Unknown,
     };
-    named(input, PATH).map(|path| Effect::Write(place.path(path), edit.clone())).collect()
+    files(tool, input).map(|path| Effect::Write(place.path(path), edit.clone())).collect()
 }
 
 /// Hermes keeps its memory in two files.

@@ -117,7 +117,7 @@ fn rest(count: usize, shown: usize) -> String {
 }
 
 /// The one way in which anything from the events reaches the page.
-fn text(raw: &str) -> String {
+pub fn text(raw: &str) -> String {
     html_escape::encode_quoted_attribute(&printable(raw)).into_owned()
 }
 

@@ -136,6 +136,7 @@ fn style_of(severity: Severity) -> Style {
     colour.on_default().bold()
 }
 
-pub(crate) fn counted(count: usize, noun: &str) -> String {
+/// Such as "1 file" or "2 files".
+pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

@@ -28,6 +28,7 @@ pub fn show(asked: &Asked) -> Done {
     let mut shown = json::hold(&hold);
     shown["changes"] =
         guard.held_changes(&hold)?.iter().map(|difference| change(difference, reveal)).collect();
+    shown["overtaken"] = guard.is_overtaken(&hold)?.into();
     shown["call"] =
         json!((!hold.is_write).then(|| diff::lines(&Document::from(hold.call), reveal)));
     Ok(shown)

@@ -8,7 +8,6 @@ use inoculate_wire::{Api, Call, Summary};
 use serde_json::Value;
 
 use super::memory::{Released, Stored, weight_of};
-use super::relay::Sender;
 use crate::Shared;
 use crate::agents::Agent;
 
@@ -60,7 +59,7 @@ impl Exchange {
         self.agent.site.wake_if_due(self.shared.tell);
         let in_force = self.agent.site.guard.in_force();
         let rule = |call: Call| {
-            let verdict = self.verdict_on(&call, in_force.mode());
+            let verdict = self.verdict_on(&call, self.agent.site.guard.mode_under(&in_force));
             let word = match verdict.decision {
                 Ruling::Allow => "allow",
                 Ruling::Hold => "hold",
@@ -71,12 +70,16 @@ impl Exchange {
                 self.release(call, &in_force);
                 return None;
             }
-            let number = verdict.hold_id.map(|id| format!(", as hold {id}")).unwrap_or_default();
+            let words = in_place_of(&call.name, &verdict.reason);
             (self.shared.tell)(
                 "stopped",
-                &format!("{}'s call to {}{number}", self.agent.name, call.name),
+                &format!(
+                    "{}: {}",
+                    self.agent.name,
+                    words.split(" Do not ").next().unwrap_or_default()
+                ),
             );
-            Some(in_place_of(&call.name, &verdict.reason))
+            Some(words)
         };
         calls.into_iter().map(rule).collect()
     }
@@ -110,10 +113,9 @@ impl Exchange {
         if matches!(job, None | Some(Job::Message | Job::Delegate)) {
             let delegating =
                 (job == Some(Job::Delegate)).then(|| Arc::new(Heard::inherited(&self.history)));
-            let sender = Sender { agent: self.agent.name[..].into(), delegating };
             inoculate_harness::strings(input)
                 .into_iter()
-                .for_each(|text| memory.relay.said(sender.clone(), text));
+                .for_each(|text| memory.relay.said(&self.agent.name, delegating.clone(), text));
         }
         let (action, history) = (action_of(&call), self.carried());
         let (keys, weight) = (
@@ -144,10 +146,7 @@ impl Exchange {
     pub fn conclude(&self, summary: &mut Summary) {
         let (shared, text) = (&self.shared, std::mem::take(&mut summary.text));
         if !text.is_empty() {
-            shared
-                .memory
-                .relay
-                .said(Sender { agent: self.agent.name[..].into(), delegating: None }, &text);
+            shared.memory.relay.said(&self.agent.name, None, &text);
             shared.backlog.add_text(self.agent.clone(), None, text);
         }
         let id = std::mem::take(&mut summary.id);

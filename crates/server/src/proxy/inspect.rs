@@ -9,8 +9,9 @@ use serde_json::Value;
 
 use super::exchange::{Exchange, action_of};
 use super::memory::Known;
+use super::relay::Sender;
 use crate::Shared;
-use crate::agents::Agent;
+use crate::agents::{Agent, key_of};
 use crate::refusal::Refusal;
 use crate::site::locked;
 
@@ -62,7 +63,7 @@ pub fn request(
         shared.flush();
     }
     let mut edits = inspector.system(path, &mut exchange)?;
-    edits.extend(request.prepend(&exchange.take_owed()));
+    edits.extend(exchange.take_owed().into_iter().map(Edit::first_item));
 
     let keys: Vec<u128> =
         request.history().map(|json| shared.memory.key(scope, [json.as_bytes()])).collect();
@@ -82,7 +83,7 @@ pub fn request(
         has_begun |= known.is_models;
     }
     inspector.wake(has_begun)?;
-    Ok((request.amended(edits), exchange))
+    Ok((request.amended(&edits), exchange))
 }
 
 impl Inspector<'_> {
@@ -92,7 +93,7 @@ impl Inspector<'_> {
 
     fn wake(&self, has_begun: bool) -> Result<(), Halt> {
         let (site, name) = (&self.agent.site, &self.agent.name);
-        if self.in_force.mode() < Mode::Strict {
+        if site.guard.mode_under(&self.in_force) < Mode::Strict {
             (!has_begun).then(|| site.want_wake(name));
             return Ok(());
         }
@@ -304,7 +305,12 @@ impl Inspector<'_> {
 
     fn with_sender(&self, mut event: Event, text: &str) -> Event {
         let is_message = event.kind == EventKind::Receive;
-        let is_other = |sender: &super::relay::Sender| *sender.agent != self.agent.name;
+        // An owner who gives two agents one task is not the first agent, though that one quoted it.
+        let is_quoting = |sender: &Sender| {
+            sender.bytes > text.trim().len()
+                && self.shared.memory.usual.get(&key_of(&sender.agent, ["", "", text])).is_some()
+        };
+        let is_other = |sender: &Sender| *sender.agent != *self.agent.name && !is_quoting(sender);
         let Some(sender) = self.shared.memory.relay.sender_of(text, |sender| {
             is_other(sender) || (is_message && sender.delegating.is_some())
         }) else {

@@ -13,6 +13,8 @@ const TEXTS_KEPT: usize = 1 << 14;
 const PRINTS: usize = 8;
 /// A text too short for those is known as a whole line, if its bytes are in this range.
 const SHORT: std::ops::Range<usize> = 16..96;
+/// Anyone might say something shorter, such as "Please continue."
+const COMMONPLACE: usize = 20;
 /// Lookups between chances for a writer.
 const BATCH: usize = 4096;
 
@@ -33,10 +35,16 @@ pub struct Sender {
     pub agent: Arc<str>,
     /// If the text is a task, what the conversation that delegated it hands down.
     pub delegating: Option<Arc<Heard>>,
+    /// Of all that it said.
+    pub bytes: usize,
 }
 
 impl Relay {
-    pub fn said(&self, sender: Sender, text: &str) {
+    pub fn said(&self, agent: &str, delegating: Option<Arc<Heard>>, text: &str) {
+        let sender = Sender { agent: agent.into(), delegating, bytes: text.trim().len() };
+        if sender.bytes < COMMONPLACE && sender.delegating.is_none() {
+            return;
+        }
         let all = word_prints(text);
         let mut prints: Vec<u32> =
             all.iter().copied().step_by(all.len().div_ceil(PRINTS).max(1)).collect();

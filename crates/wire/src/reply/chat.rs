@@ -46,17 +46,26 @@ fn content_of<'a>(choice: &Object<'a>) -> Result<(&'static str, Object<'a>)> {
 impl Chat {
     fn add(&mut self, choice: u64, fragment: &Object, is_whole: bool) -> Result<()> {
         let (index, id) = (fragment.get("index")?.number(), fragment.text("id")?);
-        // Some servers give every call the same index, or none.
+        let (name, arguments, is_free_text) = chat_parts(fragment)?;
+        // Some servers give every call the same index and id, or none.
+        let follows = |call: &Partial| {
+            !name.is_empty()
+                && arguments.starts_with('{')
+                && call.arguments.ends_with('}')
+                && parsed(&call.arguments).is_ok()
+        };
         let is_it =
             |call: &Partial| call.choice == choice && (index.is_none() || call.index == index);
         let known = self.calls.iter().rposition(is_it).filter(|at| {
-            !is_whole && (id.is_empty() || [&id[..], ""].contains(&&self.calls[*at].id[..]))
+            !is_whole
+                && !follows(&self.calls[*at])
+                && (id.is_empty() || [&id[..], ""].contains(&&self.calls[*at].id[..]))
         });
         let at = known.unwrap_or_else(|| {
             self.calls.push(Partial { choice, index, ..Partial::default() });
             self.calls.len() - 1
         });
-        let (call, (name, arguments, is_free_text)) = (&mut self.calls[at], chat_parts(fragment)?);
+        let call = &mut self.calls[at];
         if call.id.is_empty() {
             call.id = id.into_owned();
         }

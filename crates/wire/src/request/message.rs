@@ -156,7 +156,7 @@ impl Reader<'_> {
             let json =
                 r#"{"role":"assistant","content":"Inoculate stopped a call here."}"#.to_owned();
             (self.message.role, self.message.repair) =
-                (Role::Model, Some(Edit { range: 0..self.source.len(), json }));
+                (Role::Model, Some(Edit::replace(0..self.source.len(), json)));
         } else {
             if kind == "agent_message" {
                 self.message.role = Role::Teammate;

@@ -27,13 +27,23 @@ pub struct Request<'a> {
 /// Text to put in place of some bytes, which are usually none.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Edit {
-    range: Range<usize>,
+    /// `None` for an item that goes before the history.
+    range: Option<Range<usize>>,
     json: String,
 }
 
 impl Edit {
     fn insert(at: usize, json: String) -> Self {
-        Self { range: at..at, json }
+        Self::replace(at..at, json)
+    }
+
+    fn replace(range: Range<usize>, json: String) -> Self {
+        Self { range: Some(range), json }
+    }
+
+    /// Puts a message or other item before all others.
+    pub fn first_item(json: String) -> Self {
+        Self { range: None, json }
     }
 
     /// Inside a string.
@@ -98,7 +108,10 @@ impl<'a> Request<'a> {
     /// Makes an edit of that message into one of the body.
     pub fn placed(&self, at: usize, edit: &Edit) -> Edit {
         let start = self.messages[self.lead + at].offset_in(self.body);
-        Edit { range: start + edit.range.start..start + edit.range.end, json: edit.json.clone() }
+        Edit {
+            range: edit.range.as_ref().map(|range| start + range.start..start + range.end),
+            json: edit.json.clone(),
+        }
     }
 
     /// The id of the reply or conversation that the provider has stored and this request continues.
@@ -113,8 +126,7 @@ impl<'a> Request<'a> {
         Ok((self.api == Api::Responses && !id.is_empty()).then(|| id.into_owned()))
     }
 
-    /// Puts items before the others in a request of Responses.
-    pub fn prepend(&self, items: &[String]) -> Vec<Edit> {
+    fn prepend(&self, items: &[&str]) -> Vec<Edit> {
         let (json, start) = (items.join(","), self.start_of(self.list));
         match () {
             () if items.is_empty() => Vec::new(),
@@ -133,11 +145,19 @@ impl<'a> Request<'a> {
     }
 
     /// The body with the edits made. Of two at one place, the first given comes first.
-    pub fn amended(&self, mut edits: Vec<Edit>) -> Vec<u8> {
-        edits.sort_by_key(|edit| edit.range.start);
-        let added: usize = edits.iter().map(|edit| edit.json.len()).sum();
+    pub fn amended(&self, edits: &[Edit]) -> Vec<u8> {
+        let items: Vec<&str> =
+            edits.iter().filter(|edit| edit.range.is_none()).map(|edit| &edit.json[..]).collect();
+        let opening = self.prepend(&items);
+        let mut edits: Vec<_> = opening
+            .iter()
+            .chain(edits)
+            .filter_map(|edit| Some((edit.range.as_ref()?, &edit.json)))
+            .collect();
+        edits.sort_by_key(|(range, _)| range.start);
+        let added: usize = edits.iter().map(|(_, json)| json.len()).sum();
         let (mut amended, mut done) = (String::with_capacity(self.body.len() + added), 0);
-        for Edit { range, json } in &edits {
+        for (range, json) in edits {
             amended.extend([&self.body[done..range.start.max(done)], json]);
             done = range.end.max(done);
         }
@@ -151,7 +171,7 @@ impl<'a> Request<'a> {
     /// For a top-level key that is absent or `null`.
     fn set_field(&self, key: &str, old: Node, json: String) -> Edit {
         if !old.0.is_empty() {
-            return Edit { range: self.start_of(old)..self.start_of(old) + old.0.len(), json };
+            return Edit::replace(self.start_of(old)..self.start_of(old) + old.0.len(), json);
         }
         let comma = if self.top.fields.is_empty() { "" } else { "," };
         Edit::insert(self.body.trim_end().len() - 1, format!(r#"{comma}"{key}":{json}"#))

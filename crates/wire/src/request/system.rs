@@ -45,7 +45,7 @@ impl<'a> Request<'a> {
     pub fn add_to_system(&self, text: &str, path: &str) -> Result<Vec<Edit>> {
         let (given, json) = (self.system[0], quoted(text));
         let as_message =
-            |role: &str| self.prepend(&[format!(r#"{{"role":"{role}","content":{json}}}"#)]);
+            |role: &str| vec![Edit::first_item(format!(r#"{{"role":"{role}","content":{json}}}"#))];
         let as_field = |json: String| vec![self.set_field(keys(self.api).1, given, json)];
         Ok(match (self.api, self.system_message()) {
             // A model that speaks would read it out.
@@ -120,9 +120,9 @@ impl<'a> Request<'a> {
             }
             [b'[', ..] => vec![Edit::insert(end - 1, format!(",{block}"))],
             b"null" if self.api == Api::Chat => {
-                vec![Edit { range: start..end, json: quoted(text) }]
+                vec![Edit::replace(start..end, quoted(text))]
             }
-            b"null" => vec![Edit { range: start..end, json: format!("[{block}]") }],
+            b"null" => vec![Edit::replace(start..end, format!("[{block}]"))],
             _ => vec![Edit::insert(start, "[".to_owned()), Edit::insert(end, format!(",{block}]"))],
         }
     }
