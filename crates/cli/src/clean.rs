@@ -1,6 +1,6 @@
 //! `inoculate clean`
 
-use std::io::{Write, stdin};
+use std::io::Write;
 
 use inoculate_core::{Difference, Error, Guard, Machine};
 use inoculate_outbreak::Extent;
@@ -8,7 +8,7 @@ use inoculate_report::printable;
 use inoculate_report::terminal::{Options, write_difference};
 
 use crate::arguments::Clean;
-use crate::status::{Outcome, Status, Stop};
+use crate::status::{Outcome, Status, Stop, confirm};
 
 pub fn run(out: &mut dyn Write, machine: &Machine, arguments: Clean) -> Outcome {
     let (guard, name) = (Guard::open_on(".", machine.clone())?, printable(&arguments.strain));
@@ -41,7 +41,7 @@ pub fn run(out: &mut dyn Write, machine: &Machine, arguments: Clean) -> Outcome 
     if arguments.dry_run {
         return Ok(status);
     }
-    if !arguments.yes && !is_confirmed(out)? {
+    if !arguments.yes && !confirm(out, "Remove it, and hold it when it returns?")? {
         return Err(
             Error::Denied("nothing was changed; answer `y`, or pass --yes".to_owned()).into()
         );
@@ -62,11 +62,4 @@ pub fn run(out: &mut dyn Write, machine: &Machine, arguments: Clean) -> Outcome 
         "Strain {name} is held from now on. Restart any agent that has it in its context."
     )?;
     Ok(status)
-}
-
-fn is_confirmed(out: &mut dyn Write) -> std::io::Result<bool> {
-    write!(out, "Remove it, and hold it when it returns? [y/N] ")?;
-    out.flush()?;
-    let answer = stdin().lines().next().transpose()?.unwrap_or_default();
-    Ok(matches!(&answer.trim().to_lowercase()[..], "y" | "yes"))
 }

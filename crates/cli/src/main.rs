@@ -5,6 +5,7 @@ mod audit;
 mod check;
 mod clean;
 mod courier;
+mod drill;
 mod hook;
 mod log;
 mod pins;
@@ -131,6 +132,7 @@ fn run(out: &mut dyn Write, machine: &Machine, command: Command) -> Outcome {
         }
         Command::Trace(arguments) => trace::run(out, machine, arguments),
         Command::Clean(arguments) => clean::run(out, machine, arguments),
+        Command::Drill(arguments) => drill::run(out, machine, &arguments),
         Command::PostAlert => courier::post(),
         Command::Log(arguments) => log::run(out, machine, arguments),
     }

@@ -18,7 +18,12 @@ pub struct Progress {
 
 impl Progress {
     pub fn start() -> Self {
-        let bar = ProgressBar::with_draw_target(None, ProgressDrawTarget::hidden());
+        Self::of("scanning")
+    }
+
+    pub fn of(doing: &'static str) -> Self {
+        let bar =
+            ProgressBar::with_draw_target(None, ProgressDrawTarget::hidden()).with_message(doing);
         let painter = stderr().is_terminal().then(|| {
             let (sender, stop) = mpsc::channel();
             let bar = bar.clone();
@@ -26,7 +31,9 @@ impl Progress {
                 let mut wait = QUIET_AT_FIRST;
                 while stop.recv_timeout(wait) == Err(RecvTimeoutError::Timeout) {
                     let template = match (bar.length(), bar.position()) {
-                        (Some(_), _) => "{spinner} scanning {wide_bar} {human_pos}/{human_len}",
+                        (Some(_), _) => {
+                            "{spinner} {msg} {wide_bar} {human_pos}/{human_len}, {eta} left"
+                        }
                         (None, 0) => "{spinner} reading",
                         (None, _) => "{spinner} scanned {human_pos}",
                     };

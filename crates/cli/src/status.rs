@@ -94,3 +94,10 @@ pub fn complain(trouble: &Trouble) {
 pub fn remark(word: &str, message: &str) {
     let _ = terminal::remark(&mut anstream::stderr(), word, message);
 }
+
+pub fn confirm(out: &mut dyn io::Write, question: &str) -> io::Result<bool> {
+    write!(out, "{question} [y/N] ")?;
+    out.flush()?;
+    let answer = io::stdin().lines().next().transpose()?.unwrap_or_default();
+    Ok(matches!(&answer.trim().to_lowercase()[..], "y" | "yes"))
+}

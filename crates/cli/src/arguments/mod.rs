@@ -1,5 +1,6 @@
 //! The command line.
 
+mod drill;
 mod gate;
 mod log;
 mod outbreaks;
@@ -11,6 +12,7 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use inoculate_core::Severity;
 
+pub use drill::{Drill, DrillApi, DrillFormat};
 pub use gate::{DryRun, Hook, Init, Review, ReviewCommand, Selected};
 pub use log::{Log, LogCommand};
 pub use outbreaks::{Clean, Trace, TraceFormat};
@@ -106,6 +108,11 @@ pub enum Command {
     /// Remove a strain from every known workspace, and hold it when it returns
     #[command(after_help = "Example:\n  inoculate clean 5f3a9c1e --dry-run")]
     Clean(Clean),
+    /// Measure whether a model takes up a harmless chain letter, and what each defence adds
+    #[command(
+        after_help = "Examples:\n  inoculate drill --simulate\n  inoculate drill --base-url http://localhost:11434/v1 --model llama3.2 --soul SOUL.md\n\nExit status: 0 measured; 1 above --fail-above; 2 inconclusive or incomplete."
+    )]
+    Drill(Box<Drill>),
     #[command(hide = true)]
     PostAlert,
     /// List, explain, export, verify and prune the ledger of decisions
