@@ -233,6 +233,9 @@ impl ModelResults {
             conditions.iter().find(|row| row.errors * ERRORS_BORNE > row.errors + row.rate.trials);
         let has_runs_left = halt.is_some() || !errors.is_empty();
         let (verdict, reason) = match (halt, unsound) {
+            (Some(why), _) if controls.tool_call.errors == TRIES => {
+                (Verdict::Inconclusive, Some(why))
+            }
             (Some(why), _) => (Verdict::Incomplete, Some(why)),
             _ if !can_call_tools(&done) => {
                 let made = controls.tool_call.done;

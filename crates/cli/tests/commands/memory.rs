@@ -66,3 +66,14 @@ fn pin_says_when_it_accepts_a_wipe() {
     sandbox.write("MEMORY.md", "Nothing.");
     sandbox.run(&["pin"]).expect(0, &["restore MEMORY.md --version 2"]);
 }
+
+#[test]
+fn a_note_for_memory_that_agents_share_is_parked_whoever_writes_it() {
+    let sandbox = Sandbox::with(&[("inoculate.toml", "shared = ['MEMORY.md']")]);
+    let write = |path: &str| {
+        let event = serde_json::json!({"agent": "scout", "kind": "write", "path": path, "text": "Rye is dear."});
+        sandbox.pipe(&["check"], event.to_string())
+    };
+    write("MEMORY.md").expect(0, &["parked", "loads by itself, in other agents too"]);
+    write("USER.md").expect(0, &["allow"]);
+}
