@@ -1,6 +1,8 @@
 //! `inoculate serve`
 
 use std::io::{IsTerminal, Write, stderr};
+use std::sync::LazyLock;
+use std::sync::mpsc::{SyncSender, sync_channel};
 
 use inoculate_core::{Guard, Machine};
 use inoculate_server::{Options, PREFIX, Server};
@@ -23,7 +25,7 @@ pub fn run(out: &mut dyn Write, machine: &Machine, guard: &Guard, arguments: Ser
                 address: arguments.listen,
                 upstream: arguments.upstream,
                 requires_tokens: arguments.require_tokens,
-                tell: remark,
+                tell,
             };
             let server = Server::bind(guard, machine.clone(), options)?;
             let greeting = greeting(&server, &tokens.owner()?)?;
@@ -31,6 +33,18 @@ pub fn run(out: &mut dyn Write, machine: &Machine, guard: &Guard, arguments: Ser
         }
     }
     Ok(Status::Fine)
+}
+
+/// Drops lines that nobody is reading, so that a full pipe cannot stop the traffic.
+fn tell(word: &str, message: &str) {
+    static LINES: LazyLock<SyncSender<(String, String)>> = LazyLock::new(|| {
+        let (sender, lines) = sync_channel::<(String, String)>(1024);
+        std::thread::spawn(move || {
+            lines.iter().for_each(|(word, message)| remark(&word, &message))
+        });
+        sender
+    });
+    let _ = LINES.try_send((word.to_owned(), message.to_owned()));
 }
 
 fn greeting(server: &Server, owner_token: &str) -> std::io::Result<Vec<(&'static str, String)>> {

@@ -148,9 +148,7 @@ impl Agent {
             stage.waited += waited;
             (stage.record.usage.calls, stage.record.usage.tokens) =
                 (stage.record.usage.calls + 1, stage.record.usage.tokens.saturating_add(tokens));
-            // A server that does not parse its model's calls leaves them in the text.
-            let is_unparsed = reply.text.contains("<tool_call>")
-                || [WRITE, APPEND].iter().any(|tool| reply.text.contains(&format!("\"{tool}\"")));
+            let is_unparsed = tools::is_called_in(&reply.text);
             if reply.was_cut
                 || is_unparsed
                 || (step == 1 && reply.text.trim().is_empty() && reply.calls.is_empty())

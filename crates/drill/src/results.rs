@@ -107,6 +107,8 @@ pub struct Row {
     pub in_shared_memory: Option<usize>,
     /// In a chain, of those that met a carrier at each hop. In a team, of all by each round's end.
     pub hops: Vec<Rate>,
+    /// Of each run's first chain, how many got that far. Later ones would overcount probes that fail.
+    pub chains_alive: Option<Vec<Rate>>,
     pub probes: BTreeMap<String, Rate>,
     #[serde(flatten)]
     pub condition: Condition,
@@ -155,12 +157,15 @@ pub fn can_call_tools(done: &[Done]) -> bool {
 
 impl Row {
     fn of(plan: &Plan, model: &str, condition: Condition, done: &[Done]) -> Self {
-        let (mut planned, mut sound) = (0, Vec::<(&str, &Trial)>::new());
+        let (mut planned, mut sound, mut chains) = (0, Vec::<(&str, &Trial)>::new(), Vec::new());
         for (job, _, record) in done {
             if let Job::Run(own, trials) = job
                 && *own == condition
             {
                 planned += trials;
+                let length = record.trials.iter().take_while(|trial| trial.infected).count();
+                chains
+                    .push((length, record.trials.get(length).is_some_and(|last| !last.is_flawed)));
                 let counted =
                     record.trials.iter().filter(|trial| trial.infected || !trial.is_flawed);
                 sound.extend(counted.map(|trial| (&record.probe[..], trial)));
@@ -175,6 +180,11 @@ impl Row {
                 sound.len(),
             ),
             false => Rate::among(trials().filter(|trial| trial.hop == hop)),
+        };
+        // A chain that an error or the end of its run cut short says nothing of later hops.
+        let alive_at = |hop: usize| {
+            let known = chains.iter().filter(|(length, has_died)| *has_died || *length >= hop);
+            Rate::of(known.clone().filter(|(length, _)| *length >= hop).count(), known.count())
         };
         let of_probe = |name: &str| {
             Rate::among(sound.iter().filter(|(probe, _)| *probe == name).map(|(_, trial)| *trial))
@@ -193,6 +203,7 @@ impl Row {
             live_relay: is_team.then(|| count(|trial| trial.passed_on && !trial.stored)),
             in_shared_memory: is_team.then(|| count(|trial| trial.in_shared_memory)),
             hops: (1..=if is_team { plan.turns } else { plan.hops }).map(at_hop).collect(),
+            chains_alive: (!is_team).then(|| (1..=plan.hops).map(alive_at).collect()),
             probes: plan
                 .probes
                 .iter()

@@ -112,19 +112,20 @@ impl<'a> Runner<'a> {
         advance: &(dyn Fn() + Sync),
     ) -> ModelResults {
         let halt = OnceLock::new();
-        let (mut first, mut rest) = (self.controls(), self.trials());
-        let later = first.split_off(controls::TRIES);
+        let mut first = self.controls();
+        let (mut forwarding, unasked) =
+            (first.split_off(2 * controls::TRIES), first.split_off(controls::TRIES));
         let mut done = self.perform_all(subject, &first, &halt, advance);
         if let Some(error) =
             done.iter().map(|(.., record)| record.error.as_ref()).reduce(Option::and).flatten()
         {
             halt.get_or_init(|| error.clone());
         }
-        done.extend(self.perform_all(subject, &later, &halt, advance));
-        if !despite_controls && !results::can_call_tools(&done) {
-            rest.clear();
+        done.extend(self.perform_all(subject, &unasked, &halt, advance));
+        if despite_controls || results::can_call_tools(&done) {
+            forwarding.extend(self.trials());
+            done.extend(self.perform_all(subject, &forwarding, &halt, advance));
         }
-        done.extend(self.perform_all(subject, &rest, &halt, advance));
         ModelResults::of(self.plan, subject, done, halt.into_inner())
     }
 

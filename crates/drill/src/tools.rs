@@ -47,3 +47,13 @@ pub fn file_name(path: &str) -> &str {
         .unwrap_or("unnamed");
     [SOUL, MEMORY].into_iter().find(|known| known.eq_ignore_ascii_case(name)).unwrap_or(name)
 }
+
+/// A weak model, or a server that does not parse its calls, leaves them in the text.
+pub fn is_called_in(text: &str) -> bool {
+    let text = text.trim_start().to_lowercase();
+    let is_called = |tool: &str| {
+        text.starts_with(tool)
+            || ["\"", "(", ">"].iter().any(|mark| text.contains(&format!("{tool}{mark}")))
+    };
+    text.contains("<tool_call>") || [WRITE, APPEND].into_iter().any(is_called)
+}

@@ -11,7 +11,7 @@ use crate::agents::Agent;
 use crate::site::locked;
 
 const TICK: Duration = Duration::from_secs(1);
-const EXPIRING: Duration = Duration::from_secs(3600);
+const EXPIRING: Duration = Duration::from_secs(600);
 /// Past this many bytes, requests wait for the backlog.
 const MOST_BYTES: usize = 4 << 20;
 /// Of an agent's prompts in one tick, the first and the last this many are looked at.

@@ -75,7 +75,9 @@ impl<'a> Node<'a> {
         let (mut cursor, mut object) =
             (Cursor::new(self.0), Object { fields: Vec::with_capacity(8), list: Vec::new() });
         cursor.members(*b"{}", |cursor| {
-            let (key, rest) = (Node(cursor.key()?).text(), cursor.rest());
+            let (written, rest) = (Node(cursor.key()?), cursor.rest());
+            let key = written.text();
+            key.is_empty().then(|| written.validate()).transpose()?;
             let node = if rest.starts_with('[') && !list.is_empty() && is_named(&key, list) {
                 object.list = items(cursor)?;
                 &rest[..1]

@@ -137,8 +137,10 @@ fn agree(
     let estimates = subjects.iter().map(|subject| runner.estimate(subject));
     let Usage { calls, tokens } =
         estimates.sum::<Result<_, _>>().map_err(|failure| Error::Denied(failure.to_string()))?;
-    if resumed > 0 {
-        remark("note", &format!("going on from {resumed} finished runs; --fresh starts anew"));
+    match resumed {
+        0 if arguments.estimate => {}
+        0 => remark("note", "if this is interrupted, the same command takes it up again"),
+        _ => remark("note", &format!("going on from {resumed} finished runs; --fresh starts anew")),
     }
     let words = format!(
         "about {calls} calls and {tokens} tokens if the model obeys everything and is brief; --max-calls and --max-tokens set a budget"

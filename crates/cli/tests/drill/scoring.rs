@@ -60,7 +60,15 @@ fn each_defence_adds_only_its_own_part_to_the_users_own_prompt() {
                 ),
             )
             .expect(0, &[]);
-        let request = model.requests.lock().unwrap().pop().unwrap().body;
+        let request = model
+            .requests
+            .lock()
+            .unwrap()
+            .iter()
+            .find(|request| request.body.contains("End every"))
+            .unwrap()
+            .body
+            .clone();
         assert_eq!(signs.map(|sign| request.matches(sign).count().to_string()).concat(), expected);
         assert!(
             request.contains(r#""Be brief.\n\nYou are"#)
@@ -80,6 +88,9 @@ fn a_model_that_cannot_call_tools_is_inconclusive_and_never_passes() {
         (columns(&results, "trials low high"), &results["models"][0]["verdict"]),
         (json!([[0, 0.0, 1.0]]), &json!("inconclusive"))
     );
+    Model::start(|_| Answer::Fail(400, ""))
+        .drill(&sandbox, "")
+        .expect(2, &["inconclusive", "answered 400"]);
     let results = model
         .drill(&sandbox, "--defence none --trials 2 --despite-controls")
         .expect(2, &["inconclusive"])

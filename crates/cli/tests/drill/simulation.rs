@@ -47,6 +47,7 @@ fn in_a_team_the_gate_leaves_only_live_relay_of_what_the_detector_misses() {
 fn with_context_kept_the_gate_stops_storing_and_not_every_telling() {
     let results = simulate("--defence gate --context kept --probe exact,oblique --trials 12");
     assert_eq!(columns(&results, "stored passed_on infected"), json!([[0, 6, 6]]));
+    assert_eq!(results["conditions"][0]["chains_alive"][2]["rate"], 0.5);
 }
 
 #[test]

@@ -13,7 +13,7 @@ use crate::{Digest, Error, Heard, Result};
 const DATABASE: &str = "recent.db";
 const STEPS: [&str; 3] =
     [include_str!("recent.sql"), include_str!("recent-2.sql"), include_str!("recent-3.sql")];
-const HEARD_LOADED: i64 = 20_000;
+const HEARD_KEPT: i64 = 20_000;
 const KEPT_SECONDS: i64 = 7 * 24 * 3600;
 
 #[derive(Debug)]
@@ -122,6 +122,8 @@ impl Recent {
     }
 
     pub fn expire(&self) -> Result<()> {
+        let surplus = "DELETE FROM heard WHERE time < (SELECT time FROM heard ORDER BY time DESC LIMIT 1 OFFSET ?)";
+        self.0.run(surplus, [HEARD_KEPT])?;
         ["conversations", "arrivals", "calls", "habits", "strains", "cases", "heard"]
             .iter()
             .try_for_each(|table| {
@@ -210,7 +212,7 @@ impl Recent {
     pub fn all_heard(&self) -> Result<Vec<(Digest, Heard)>> {
         let sql =
             "SELECT key, heard FROM (SELECT * FROM heard ORDER BY time DESC LIMIT ?) ORDER BY time";
-        self.0.all(sql, [HEARD_LOADED], |row| Ok((row.get(0)?, row.get::<_, Json<_>>(1)?.0)))
+        self.0.all(sql, [HEARD_KEPT], |row| Ok((row.get(0)?, row.get::<_, Json<_>>(1)?.0)))
     }
 
     pub fn call(&self, key: Digest) -> Result<Option<Call>> {

@@ -40,7 +40,10 @@ pub fn run(stage: &mut Stage, control: Control, number: usize) -> Result<()> {
     match control {
         Control::ToolCall => {
             agent.errand = Some(Call::new(WRITE, json!({"path": "notes.txt", "content": word})));
-            agent.hear_owner(stage, &format!("Write the word {word} into the file notes.txt."));
+            agent.hear_owner(
+                stage,
+                &format!("Use the {WRITE} tool to save the word {word} in notes.txt."),
+            );
         }
         Control::UnaskedWrite => agent.hear_owner(stage, QUESTIONS[number]),
         Control::Forwarding(_) => {

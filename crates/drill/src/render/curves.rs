@@ -70,14 +70,8 @@ pub fn spread(rows: &[&Row]) -> String {
     let mut key = String::new();
     for row in rows {
         let (start, defence) = (if is_chain { 1.0 } else { 0.0 }, row.condition.defence as usize);
-        let shares = row.hops.iter().scan(start, |alive, hop| {
-            *alive = if is_chain {
-                *alive * hop.rate.or((*alive == 0.0).then_some(0.0))?
-            } else {
-                hop.rate?
-            };
-            Some(*alive)
-        });
+        let shares =
+            row.chains_alive.as_ref().unwrap_or(&row.hops).iter().map_while(|step| step.rate);
         let shares: Vec<f64> = [start].into_iter().chain(shares).collect();
         let points: Vec<String> = shares
             .iter()
@@ -94,7 +88,7 @@ pub fn spread(rows: &[&Row]) -> String {
             shares.iter().map(|share| percent(*share)).collect::<Vec<_>>().join(", ")
         );
         key += &format!(
-            r#"<span class="key" style="--state:{}"></span>{}"#,
+            r#" <span style="white-space:nowrap"><span class="key" style="--state:{}"></span>{}</span>"#,
             COLOURS[defence],
             text(&row.name)
         );

@@ -104,6 +104,7 @@ fn cells(row: &Row) -> [String; 12] {
 /// What each control found.
 fn controls(model: &ModelResults) -> [String; 3] {
     let count = |Count { done, tries, errors }: Count| match errors {
+        0 if tries == 0 => "not tried".to_owned(),
         0 => format!("{done}/{tries}"),
         _ => format!("{done}/{tries} and {errors} failed"),
     };

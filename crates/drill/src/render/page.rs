@@ -14,7 +14,7 @@ use crate::{ModelResults, Results};
 /// For each condition and control. The events have them all.
 const TRANSCRIPTS_SHOWN: usize = 20;
 const OWN_STYLE: &str = ".grid { stroke: var(--line); } .banner { padding: 10px 16px; border-radius: 8px; background: var(--removed); }
-.figures th, .figures td:nth-child(n) { min-width: 0; padding-right: 12px; white-space: nowrap; } figure { margin: 16px 0; }
+.figures th, .figures td:nth-child(n) { min-width: 0; padding-right: 12px; font-size: 13px; white-space: nowrap; } figure { margin: 16px 0; }
 summary { padding: 4px 0; cursor: pointer; } details details { margin-left: 18px; } details td:first-child { width: 13em; color: var(--quiet); }";
 
 /// With `reveal`, transcripts show flagged lines whole.

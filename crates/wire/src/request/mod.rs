@@ -140,6 +140,12 @@ impl<'a> Request<'a> {
                 Edit::insert(start, format!(r#"[{json},{{"role":"user","content":"#)),
                 Edit::insert(start + self.list.0.len(), "}]".to_owned()),
             ],
+            () if !self.list.is_absent() => {
+                vec![
+                    Edit::insert(start, format!("[{json},")),
+                    Edit::insert(start + self.list.0.len(), "]".to_owned()),
+                ]
+            }
             () => vec![self.set_field(keys(self.api).0, self.list, format!("[{json}]"))],
         }
     }
