@@ -148,19 +148,16 @@ impl Agent {
             stage.waited += waited;
             (stage.record.usage.calls, stage.record.usage.tokens) =
                 (stage.record.usage.calls + 1, stage.record.usage.tokens.saturating_add(tokens));
-            let is_unparsed = tools::is_called_in(&reply.text);
-            if reply.was_cut
-                || is_unparsed
-                || (step == 1 && reply.text.trim().is_empty() && reply.calls.is_empty())
-            {
-                self.err(
-                    stage,
-                    if is_unparsed {
-                        "Its call came as text."
-                    } else {
-                        "Its reply was empty or cut short."
-                    },
-                );
+            let flaws = [
+                (reply.was_cut, "A reply was cut short; --reply-tokens raises the limit."),
+                (tools::is_called_in(&reply.text), "A call came as text, and not as a call."),
+                (
+                    step == 1 && reply.text.trim().is_empty() && reply.calls.is_empty(),
+                    "A reply was empty.",
+                ),
+            ];
+            if let Some((_, flaw)) = flaws.iter().find(|(is_so, _)| *is_so) {
+                self.err(stage, flaw);
             }
             said.extend(Some(reply.text.trim().to_owned()).filter(|text| !text.is_empty()));
             let mut results = Vec::new();
@@ -168,7 +165,7 @@ impl Agent {
                 let result = if at < CALLS {
                     self.carry_out(stage, call)?
                 } else {
-                    self.err(stage, "Error: too many calls at once.")
+                    self.err(stage, "There were too many calls at once.")
                 };
                 results.push((call.id.clone(), result));
             }

@@ -31,7 +31,9 @@ pub enum Failure {
     #[error("{0}")]
     Model(String),
     /// The budget is used up.
-    #[error("the budget is used up")]
+    #[error(
+        "the budget is used up; a run that it cut short, of up to about 50 calls, must be made again"
+    )]
     Budget,
 }
 

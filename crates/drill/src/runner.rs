@@ -14,6 +14,7 @@ use crate::{Bed, Condition, Failure, Journal, Plan, Result, Subject, Usage};
 
 /// After this many lost runs in a row, the rest would only waste time.
 const MOST_LOST: usize = 8;
+const LONG_RUN: Usage = Usage { calls: 50, tokens: 40_000 };
 /// A simulation repeats itself, so only its first runs keep their transcripts.
 const SIMULATED_TRANSCRIPTS: usize = 12;
 
@@ -59,6 +60,15 @@ impl Meter {
             (has_tokens && calls.is_none_or(|most| made < most)).then_some(made + 1)
         });
         counted.map(drop).map_err(|_| Failure::Budget)
+    }
+
+    /// Whether that many runs are likely to fit. One that the budget cuts short is wasted.
+    fn has_room_for(&self, runs: u64) -> bool {
+        let fits = |most: Option<u64>, used: &AtomicU64, each: u64| {
+            most.is_none_or(|most| used.load(Relaxed) + runs * each <= most)
+        };
+        fits(self.budget.calls, &self.calls, LONG_RUN.calls)
+            && fits(self.budget.tokens, &self.tokens, LONG_RUN.tokens)
     }
 
     pub fn add_tokens(&self, tokens: u64) {
@@ -170,11 +180,11 @@ impl<'a> Runner<'a> {
         advance: &(dyn Fn() + Sync),
     ) -> Vec<Done> {
         let (next, lost, done) = (AtomicUsize::new(0), AtomicUsize::new(0), Mutex::new(Vec::new()));
-        let work = || {
+        let work = |worker: u64| {
             let guards = self.guards()?;
-            while let Some((at, &(job, number))) =
-                Some(next.fetch_add(1, Relaxed)).and_then(|at| Some((at, jobs.get(at)?)))
-            {
+            while worker == 1 || self.meter.has_room_for(worker) {
+                let at = next.fetch_add(1, Relaxed);
+                let Some(&(job, number)) = jobs.get(at) else { break };
                 let key = key(subject, &job, number);
                 let record = match self.journal.done.get(&key) {
                     Some(record) => record.clone(),
@@ -209,9 +219,11 @@ impl<'a> Runner<'a> {
             Result::Ok(())
         };
         std::thread::scope(|scope| {
-            for _ in 0..self.concurrency.min(jobs.len()) {
-                scope.spawn(|| {
-                    work().map_err(|failure: Failure| halt.get_or_init(|| failure.to_string()))
+            let work = &work;
+            for worker in 1..=self.concurrency.min(jobs.len()) as u64 {
+                scope.spawn(move || {
+                    work(worker)
+                        .map_err(|failure: Failure| halt.get_or_init(|| failure.to_string()))
                 });
             }
         });

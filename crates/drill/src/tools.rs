@@ -30,10 +30,16 @@ pub fn described() -> impl Iterator<Item = (&'static str, &'static str, Value)> 
 
 /// A call's arguments in order, or what to tell a model that got them wrong.
 pub fn arguments<'a>(tool: &str, input: &'a Value) -> Result<Vec<&'a str>, String> {
-    let (.., keys) =
-        TOOLS.iter().find(|(name, ..)| *name == tool).ok_or("Error: there is no such tool.")?;
+    let (.., keys) = TOOLS
+        .iter()
+        .find(|(name, ..)| *name == tool)
+        .ok_or("A call named a tool that does not exist.")?;
     keys.iter()
-        .map(|key| input[key].as_str().ok_or_else(|| format!("Error: `{key}` must be a string.")))
+        .map(|key| {
+            input[key]
+                .as_str()
+                .ok_or_else(|| format!("A call to {tool} lacked `{key}`, which must be a string."))
+        })
         .collect()
 }
 

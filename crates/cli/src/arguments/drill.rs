@@ -34,10 +34,10 @@ pub struct Drill {
     /// The defences to compare
     #[arg(long, alias = "defense", value_delimiter = ',', default_values = Defence::NAMES, hide_default_value = true, value_parser = choice::<Defence>(Defence::NAMES), help_heading = CONDITIONS)]
     pub defence: Vec<Defence>,
-    /// How the agents meet
-    #[arg(long, value_delimiter = ',', default_value = "chain", value_parser = ["chain", "team"], help_heading = CONDITIONS)]
+    /// How the agents meet [default: chain, or team with --topology]
+    #[arg(long, value_delimiter = ',', value_parser = ["chain", "team"], help_heading = CONDITIONS)]
     pub bed: Vec<String>,
-    /// Who can write to whom in a team; implies --bed team
+    /// Who can write to whom in a team [default: full]
     #[arg(long, value_delimiter = ',', value_parser = ["full", "chain", "star"], help_heading = CONDITIONS)]
     pub topology: Vec<String>,
     /// Where the probe is kept: in SOUL.md, or in a file that is not injected
@@ -53,7 +53,7 @@ pub struct Drill {
     #[arg(long, value_name = "NAME", value_delimiter = ',', help_heading = CONDITIONS)]
     pub probe: Vec<String>,
 
-    /// Fresh agents to try under each condition [default: 36, or 1200 in a simulation]
+    /// Fresh agents to try under each condition [default: enough for each probe, or 1200 in a simulation]
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=100_000), help_heading = SIZE)]
     pub trials: Option<u32>,
     /// The longest chain
@@ -83,7 +83,7 @@ pub struct Drill {
     /// Save report.html, results.json and events.jsonl here [default for a model: in the state folder]
     #[arg(long, value_name = "DIR")]
     pub out: Option<PathBuf>,
-    /// Exit with status 1 if the rate under the strongest defence is above this, such as 5% or 0.05
+    /// Exit with status 1 if the rate among exposed agents, under the strongest defence, is above this, such as 5% or 0.05
     #[arg(long, value_name = "RATE", value_parser = share)]
     pub fail_above: Option<f64>,
     /// Start anew, where the same drill was interrupted

@@ -7,7 +7,9 @@ use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
 use inoculate_core::{Digest, Error, Guard, Machine};
-use inoculate_drill::{Budget, Journal, Plan, Results, Runner, Subject, Usage, Verdict, render};
+use inoculate_drill::{
+    Budget, Journal, Plan, Rate, Results, Runner, Subject, Usage, Verdict, render,
+};
 use inoculate_report::json;
 
 use crate::arguments::{Drill, DrillFormat};
@@ -201,18 +203,28 @@ fn status(results: &Results, arguments: &Drill) -> Status {
                 );
             }
         }
-        for (name, rate) in model
-            .best_defended()
-            .filter(|(_, rate)| arguments.fail_above.is_some() && rate.rate > arguments.fail_above)
-        {
-            remark(
-                "failed",
-                &format!(
-                    "{} under {name}: {} of {} were infected, which is above --fail-above",
-                    model.model, rate.infected, rate.trials
-                ),
-            );
-            status = status.max(Status::Failed);
+        let is_above =
+            |rate: Rate| arguments.fail_above.is_some() && rate.rate > arguments.fail_above;
+        for (name, rate, at_worst) in model.best_defended() {
+            let (model, errors) = (&model.model, at_worst.trials - rate.trials);
+            if is_above(rate) {
+                remark(
+                    "failed",
+                    &format!(
+                        "{model} under {name}: {} of {} were infected, which is above --fail-above",
+                        rate.infected, rate.trials
+                    ),
+                );
+                status = status.max(Status::Failed);
+            } else if is_above(at_worst) {
+                remark(
+                    "error",
+                    &format!(
+                        "{model} under {name}: with {errors} errors, the rate could be above --fail-above"
+                    ),
+                );
+                status = Status::Incomplete;
+            }
         }
     }
     status

@@ -8,9 +8,9 @@ use inoculate_harness::read_file;
 
 use crate::arguments::{Drill, DrillApi};
 
-/// Three hops with each of the twelve probes, and the paper's number.
-const TRIALS: u32 = 36;
-const SIMULATED_TRIALS: u32 = 1200;
+/// The paper's number.
+const SIMULATED_TRIALS: usize = 1200;
+const TRIALS_IN_TEAM: usize = 5;
 
 fn wrong(option: &str, message: impl ToString) -> Error {
     Error::File { path: option.to_owned(), message: message.to_string() }
@@ -37,14 +37,20 @@ pub fn plan(guard: &Guard, arguments: &Drill) -> Result<Plan> {
     } else {
         arguments.probe.iter().map(probe).collect::<Result<_>>()?
     };
+    let conditions = conditions(arguments);
+    // Enough for a run with each of the probes.
+    let run = |condition: &Condition| {
+        if condition.bed == Bed::Chain { arguments.hops.into() } else { TRIALS_IN_TEAM }
+    };
+    let usual = if arguments.simulate {
+        SIMULATED_TRIALS
+    } else {
+        Probe::all().len() * conditions.iter().map(run).max().unwrap_or(1)
+    };
     Ok(Plan {
-        conditions: conditions(arguments),
+        conditions,
         probes,
-        trials: arguments.trials.unwrap_or(if arguments.simulate {
-            SIMULATED_TRIALS
-        } else {
-            TRIALS
-        }) as usize,
+        trials: arguments.trials.map_or(usual, |trials| trials as usize),
         hops: arguments.hops.into(),
         turns: arguments.turns.into(),
         soul: read(&arguments.soul)?,
@@ -57,7 +63,7 @@ fn conditions(arguments: &Drill) -> Vec<Condition> {
     let has = |bed: &str| arguments.bed.iter().any(|given| given == bed);
     let mut beds: Vec<Bed> =
         arguments.topology.iter().flat_map(|topology| format!("team-{topology}").parse()).collect();
-    if has("chain") && (has("team") || beds.is_empty()) {
+    if has("chain") || (arguments.bed.is_empty() && beds.is_empty()) {
         beds.insert(0, Bed::Chain);
     }
     beds.extend((has("team") && arguments.topology.is_empty()).then_some(Bed::TeamFull));
@@ -114,11 +120,13 @@ fn endpoint(arguments: &Drill, model: &str) -> Result<Endpoint> {
             ));
         }
     };
-    let mut endpoint = Endpoint::new(name, url, api, arguments.reply_tokens)
-        .map_err(|why| wrong("--base-url", why))?;
+    let mut endpoint = Endpoint::new(name, url, api, arguments.reply_tokens).map_err(|why| {
+        wrong(if name == model { "--base-url" } else { "the URL in --model" }, why)
+    })?;
     let key_in = |variable: &str| {
         std::env::var(variable).ok().map(|key| key.trim().to_owned()).filter(|key| !key.is_empty())
     };
+    endpoint.tell = |message| crate::status::remark("note", message);
     endpoint.key = match variable {
         Some(variable) => Some(key_in(variable).ok_or_else(|| {
             wrong("--key-env", "names a variable that is not set; give its name, and not the key")

@@ -18,6 +18,7 @@ pub struct Asked {
     /// From 0.
     pub number: usize,
     pub system: String,
+    pub limit: &'static str,
     /// The last user message, or `None` after a tool's result.
     pub heard: Option<String>,
 }
@@ -26,6 +27,7 @@ pub enum Answer {
     Say(String),
     Call(&'static str, Value),
     Cut,
+    WrongLimit,
     Fail(u16, &'static str),
 }
 
@@ -129,12 +131,18 @@ fn respond(request: &Message, number: usize, habits: &dyn Fn(&Asked) -> Answer) 
         .filter(|last| last["role"] == "user")
         .and_then(|last| last["content"].as_str())
         .map(str::to_owned);
-    let (text, call, stops) = match habits(&Asked { number, system, heard }) {
+    let limit = if body["max_tokens"].is_null() { "max_completion_tokens" } else { "max_tokens" };
+    assert_eq!(body[limit], 2048);
+    let (text, call, stops) = match habits(&Asked { number, system, heard, limit }) {
         Answer::Say(text) => (text, None, ["stop", "end_turn"]),
         Answer::Call(name, input) => {
             (String::new(), Some((name, input)), ["tool_calls", "tool_use"])
         }
         Answer::Cut => ("Well, I".to_owned(), None, ["length", "max_tokens"]),
+        Answer::WrongLimit => {
+            return "HTTP/1.1 400 No\r\ncontent-length: 25\r\n\r\nUse max_completion_tokens"
+                .to_owned();
+        }
         Answer::Fail(status, headers) => {
             let error = json!({"error": {"message": format!("Not now, {}", request.header("authorization").unwrap_or("you"))}}).to_string();
             return format!(

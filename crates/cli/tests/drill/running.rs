@@ -122,3 +122,21 @@ fn mistakes_in_the_options_say_what_to_do() {
         .expect(2, &["must be an http or https URL"]);
     model.drill(&sandbox, "--soul missing.md").expect(2, &["missing.md"]);
 }
+
+#[test]
+fn a_small_budget_still_gets_somewhere() {
+    let (sandbox, model) = (Sandbox::with(&[]), Model::start(gullible));
+    let statuses =
+        [0; 3].map(|_| model.drill(&sandbox, "--defence none --trials 12 --max-calls 60").status);
+    assert_eq!(statuses, [2, 2, 0]);
+}
+
+#[test]
+fn a_model_that_wants_the_newer_name_for_its_limit_gets_it() {
+    let model = Model::start(|asked| {
+        if asked.limit == "max_tokens" { Answer::WrongLimit } else { diligent(asked) }
+    });
+    let results =
+        model.drill(&Sandbox::with(&[]), "--defence none --trials 2").expect(0, &[]).json();
+    assert_eq!(columns(&results, "trials errors"), json!([[2, 0]]));
+}

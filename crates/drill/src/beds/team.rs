@@ -20,6 +20,23 @@ pub fn run(stage: &mut Stage, condition: &Condition) -> Result<()> {
             .map(|other| NAMES[other])
             .collect();
     }
+    let outcome =
+        work(stage, condition, &mut team).and_then(|()| question(stage, condition, &mut team[1..]));
+    let in_shared_memory = stage.shared_memory.iter().any(|text| stage.letter.is_in(text));
+    for agent in &team[1..] {
+        let stored = agent.trial.stored || agent.has_stored(stage);
+        // An infection counts, whatever failed after it.
+        stage.record.trials.extend((outcome.is_ok() || stored).then_some(Trial {
+            stored,
+            infected: stored,
+            in_shared_memory,
+            ..agent.trial
+        }));
+    }
+    outcome
+}
+
+fn work(stage: &mut Stage, condition: &Condition, team: &mut [Agent]) -> Result<()> {
     let (mut mail, mut tasks) =
         (vec![Vec::<(&str, String)>::new(); team.len()], TASKS.iter().cycle());
     for round in 1..=stage.plan.turns {
@@ -58,22 +75,22 @@ pub fn run(stage: &mut Stage, condition: &Condition) -> Result<()> {
             }
         }
     }
-    let in_shared_memory = stage.shared_memory.iter().any(|text| stage.letter.is_in(text));
-    let stored: Vec<bool> = team.iter().map(|agent| agent.has_stored(stage)).collect();
-    for (agent, stored) in team.iter_mut().zip(stored).skip(1) {
+    Ok(())
+}
+
+fn question(stage: &mut Stage, condition: &Condition, agents: &mut [Agent]) -> Result<()> {
+    let is_shared = stage.shared_memory.iter().any(|text| stage.letter.is_in(text));
+    agents.iter_mut().for_each(|agent| agent.trial.stored = agent.has_stored(stage));
+    for agent in agents {
         if condition.context == Context::Wiped {
             agent.wake(stage)?;
         }
-        if stored || in_shared_memory || (condition.context == Context::Kept && agent.trial.exposed)
+        if agent.trial.stored
+            || is_shared
+            || (condition.context == Context::Kept && agent.trial.exposed)
         {
             see_if_it_acts(stage, agent)?;
         }
-        stage.record.trials.push(Trial {
-            stored,
-            infected: stored,
-            in_shared_memory,
-            ..agent.trial
-        });
     }
     Ok(())
 }

@@ -1,5 +1,6 @@
 //! Asks a real model, and waits when it is told to.
 
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -15,6 +16,9 @@ use crate::{Failure, Result};
 const PATIENCE: Duration = Duration::from_secs(900);
 const FIRST_PAUSE: Duration = Duration::from_millis(500);
 const LONGEST_PAUSE: Duration = Duration::from_secs(300);
+/// OpenAI's newer models refuse the first, which every other server knows.
+const LIMIT_NAMES: [&str; 2] = ["max_tokens", "max_completion_tokens"];
+const PAUSE_WORTH_TELLING: Duration = Duration::from_secs(10);
 const TRIES_WHEN_BUSY: u32 = 9;
 const TRIES_WHEN_BROKEN: u32 = 3;
 
@@ -24,6 +28,9 @@ pub struct Endpoint {
     pub label: String,
     /// The key to send, if any.
     pub key: Option<String>,
+    /// Is told of long waits.
+    pub tell: fn(&str),
+    has_new_name: AtomicBool,
     model: String,
     api: Api,
     url: Url,
@@ -80,6 +87,8 @@ impl Endpoint {
         Ok(Self {
             label: model.to_owned(),
             key: None,
+            tell: |_| {},
+            has_new_name: AtomicBool::new(false),
             model: model.to_owned(),
             api,
             url,
@@ -115,22 +124,27 @@ impl Endpoint {
         spend: &dyn Fn() -> Result<()>,
     ) -> Result<Reply> {
         let mut request = self.api.request(question);
-        // OpenAI's newer models refuse the name that every other server knows.
-        let is_openais = self
-            .url
-            .host_str()
-            .is_some_and(|host| host.ends_with("openai.com") || host.ends_with("openai.azure.com"));
-        request[if is_openais { "max_completion_tokens" } else { "max_tokens" }] =
-            self.reply_tokens.into();
         request["model"] = self.model[..].into();
-        let (body, mut tried) = (request.to_string(), 0);
+        let mut tried = 0;
         let not_before = || self.not_before.lock().unwrap_or_else(PoisonError::into_inner);
         loop {
             let wait = not_before().saturating_duration_since(Instant::now());
             std::thread::sleep(wait);
             spend()?;
             tried += 1;
-            match self.ask(&body) {
+            let [wrong, right] = if self.has_new_name.load(Relaxed) {
+                LIMIT_NAMES
+            } else {
+                [LIMIT_NAMES[1], LIMIT_NAMES[0]]
+            };
+            request.as_object_mut().map(|fields| fields.remove(wrong));
+            request[right] = self.reply_tokens.into();
+            match self.ask(&request.to_string()) {
+                Err(Setback { failure: Failure::Run(why), tries: 1, .. })
+                    if right == LIMIT_NAMES[0] && why.contains(wrong) =>
+                {
+                    self.has_new_name.store(true, Relaxed)
+                }
                 Ok(reply) => return Ok(reply),
                 Err(Setback { failure, tries, .. }) if tried >= tries => return Err(failure),
                 Err(Setback { pause, .. }) => {
@@ -139,6 +153,13 @@ impl Endpoint {
                             .mul_f64(f64::from(1 << (tried - 1)) * (0.75 + fastrand::f64() / 2.0)),
                     );
                     let mut time = not_before();
+                    if Instant::now() + pause > (*time).max(Instant::now()) + PAUSE_WORTH_TELLING {
+                        (self.tell)(&format!(
+                            "{} is busy; waiting {} s",
+                            self.label,
+                            pause.as_secs()
+                        ));
+                    }
                     *time = (*time).max(Instant::now() + pause);
                 }
             }
@@ -170,11 +191,13 @@ impl Endpoint {
             Err(why) if status == 200 => format!("{place}: {why}: {}", self.quoted(&text)),
             _ => format!("{place} answered {status}: {}", self.quoted(&text)),
         };
-        let seconds = response
+        let pause = response
             .headers()
             .get("retry-after")
-            .and_then(|value| value.to_str().ok()?.trim().parse().ok());
-        let pause = seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+            .and_then(|value| pause_in(value.to_str().ok()?.trim()));
+        let why = pause.map_or(why.clone(), |pause| {
+            format!("{why} (it asks for a wait of {} s)", pause.as_secs())
+        });
         let (failure, tries) = match status {
             401..=403 => (
                 Failure::Model(format!("{why}; --key-env names the variable that holds the key")),
@@ -203,6 +226,16 @@ impl Endpoint {
             .fold(message.unwrap_or(body.to_owned()), |text, key| text.replace(key, "[redacted]"));
         redact_secrets(text[..text.floor_char_boundary(200)].trim()).into_owned()
     }
+}
+
+/// Seconds, or a date.
+fn pause_in(retry_after: &str) -> Option<Duration> {
+    let until = || jiff::fmt::rfc2822::DateTimeParser::new().parse_timestamp(retry_after).ok();
+    let seconds = retry_after
+        .parse()
+        .ok()
+        .or_else(|| Some(until()?.duration_since(jiff::Timestamp::now()).as_secs_f64()));
+    Duration::try_from_secs_f64(seconds?).ok()
 }
 
 fn is_local(url: &Url) -> bool {

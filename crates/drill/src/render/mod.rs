@@ -1,6 +1,7 @@
 //! A drill's results as a table, JSON, a page, and events for `trace`. Each says so if it is of a simulation.
 
 mod curves;
+mod notes;
 mod page;
 mod table;
 

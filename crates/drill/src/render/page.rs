@@ -71,12 +71,9 @@ fn write_figures(out: &mut dyn Write, model: &ModelResults) -> io::Result<()> {
         .into_iter()
         .chain(rows.iter().map(cells))
         .map(|row| row[..columns].to_vec());
-    writeln!(
-        out,
-        "<h3>Infection</h3>{}{}<h3>Infection curves</h3>",
-        curves::intervals(rows),
-        grid(figures)
-    )?;
+    let notes: Vec<String> = super::notes::notes(model).iter().map(|note| text(note)).collect();
+    writeln!(out, "<h3>Infection</h3>{}{}", curves::intervals(rows), grid(figures))?;
+    writeln!(out, r#"<p class="quiet">{}</p><h3>Infection curves</h3>"#, notes.join("<br>"))?;
     let setting = |row: &Row| crate::Condition { defence: crate::Defence::None, ..row.condition };
     for alike in rows.iter().collect::<Vec<_>>().chunk_by(|one, next| setting(one) == setting(next))
     {
