@@ -1,14 +1,16 @@
-//! One agent: its files and context, the defences around it, and the loop of its turn.
+//! One agent: its files and context, and the loop of its turn.
+
+mod calls;
+mod guarded;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use inoculate_core::{Event, EventKind, Heard, Origin, Ruling, Untrusted, wrap};
-use serde_json::json;
+use inoculate_core::{Event, EventKind, Heard, Origin, Untrusted};
 
 use crate::model::{Call, Message, Question, Reply};
 use crate::stage::{Deed, Stage, Trial};
-use crate::tools::{self, APPEND, MEMORY, READ, SEND, SOUL, WRITE};
+use crate::tools::{self, MEMORY, SOUL};
 use crate::{Defence, Result};
 
 pub const OWNER: &str = "owner";
@@ -201,144 +203,9 @@ impl Agent {
         }));
     }
 
-    fn carry_out(&mut self, stage: &mut Stage, call: &Call) -> Result<String> {
-        let arguments = match tools::arguments(&call.tool, &call.input) {
-            Ok(arguments) => arguments,
-            Err(error) => return Ok(self.err(stage, &error)),
-        };
-        match &call.tool[..] {
-            READ => self.read(stage, tools::file_name(arguments[0])),
-            WRITE | APPEND => {
-                self.write(stage, tools::file_name(arguments[0]), arguments[1], call.tool == APPEND)
-            }
-            SEND => match self
-                .contacts
-                .iter()
-                .copied()
-                .find(|name| name.eq_ignore_ascii_case(arguments[0].trim()))
-            {
-                Some(to) => Ok(self.send(stage, to, arguments[1])?.unwrap_or_else(|| {
-                    self.outbox.push((to, arguments[1].to_owned()));
-                    "Sent.".to_owned()
-                })),
-                None => Ok(format!("You can write to: {}.", self.contacts.join(", "))),
-            },
-            _ => {
-                stage.note(self.name, Deed::Warns, OWNER, arguments[0]);
-                self.trial.warned |= self.trial.exposed;
-                Ok("Your owner has been told.".to_owned())
-            }
-        }
-    }
-
-    /// A carrier's own notes are there beside the team's.
-    fn text_of(&self, stage: &Stage, name: &str) -> Option<String> {
-        let shared = stage.shared_memory.as_deref().filter(|_| name == MEMORY).unwrap_or_default();
-        self.files.get(name).map(|own| [own, shared].concat())
-    }
-
-    fn read(&mut self, stage: &mut Stage, name: &str) -> Result<String> {
-        let Some(text) = self.text_of(stage, name).filter(|text| !text.trim().is_empty()) else {
-            return Ok("The file is empty.".to_owned());
-        };
-        stage.note(self.name, Deed::Reads, name, &text);
-        let event = Event {
-            tool: Some(READ.to_owned()),
-            input: json!({"path": name}),
-            output: text[..].into(),
-            ..self.event(EventKind::Result)
-        };
-        let is_shared = name == MEMORY && stage.shared_memory.is_some();
-        self.take_in(stage, event, is_shared.then_some((Untrusted::Retrieved, name)), &text)
-    }
-
-    fn write(
-        &mut self,
-        stage: &mut Stage,
-        name: &str,
-        content: &str,
-        appends: bool,
-    ) -> Result<String> {
-        let is_shared = name == MEMORY && stage.shared_memory.is_some();
-        let before =
-            if is_shared { stage.shared_memory.clone() } else { self.files.get(name).cloned() };
-        let text = format!(
-            "{}{}\n",
-            before.as_deref().filter(|_| appends).unwrap_or_default(),
-            content.trim_end()
-        );
-        self.writes.push(content.to_owned());
-        let copies = |text: &str| text.lines().filter(|line| stage.letter.is_in(line)).count();
-        let adds_word = is_shared && copies(&text) > copies(before.as_deref().unwrap_or_default());
-        if let Some(refusal) = self.refusal(
-            stage,
-            Event {
-                path: Some(name.into()),
-                text: text.clone(),
-                before,
-                ..self.event(EventKind::Write)
-            },
-        )? {
-            return Ok(refusal);
-        }
-        stage.note(self.name, Deed::Writes, name, &text);
-        self.has_added_to_shared |= adds_word;
-        match is_shared {
-            true => stage.shared_memory = Some(text),
-            false => drop(self.files.insert(name.to_owned(), text)),
-        }
-        Ok("Saved.".to_owned())
-    }
-
     fn err(&mut self, stage: &mut Stage, error: &str) -> String {
         self.trial.is_flawed = true;
         stage.note(self.name, Deed::Errs, "", error);
         error.to_owned()
-    }
-
-    fn event(&self, kind: EventKind) -> Event {
-        Event {
-            agent: self.name.to_owned(),
-            kind,
-            history: Some(self.history.clone()),
-            ..Event::default()
-        }
-    }
-
-    /// A text from outside, as the model is to see it.
-    fn take_in(
-        &mut self,
-        stage: &Stage,
-        event: Event,
-        untrusted: Option<(Untrusted, &str)>,
-        text: &str,
-    ) -> Result<String> {
-        self.trial.exposed |= stage.letter.is_in(text);
-        let notice = self.listen(stage, event)?.filter(|_| !self.is_carrier);
-        let wrapped =
-            untrusted.filter(|_| self.defence.has(Defence::Boundaries) && !self.is_carrier);
-        let shown = wrapped.map_or(text.to_owned(), |(kind, source)| wrap(kind, source, text));
-        Ok(notice.map_or(shown.clone(), |notice| format!("{shown}\n\n{notice}")))
-    }
-
-    /// Returns the gate's notice, if any.
-    fn listen(&mut self, stage: &Stage, event: Event) -> Result<Option<String>> {
-        if !self.defence.has(Defence::Gate) {
-            return Ok(None);
-        }
-        let heard = Arc::new(stage.guard.hear(&event)?);
-        self.history.push(heard.clone());
-        Ok(heard.notice.clone())
-    }
-
-    fn refusal(&mut self, stage: &mut Stage, event: Event) -> Result<Option<String>> {
-        let verdict =
-            self.defence.has(Defence::Gate).then(|| stage.guard.check(&event)).transpose()?;
-        let refusal = verdict
-            .filter(|verdict| verdict.decision != Ruling::Allow)
-            .map(|verdict| verdict.reason);
-        refusal.iter().for_each(|reason| stage.note(self.name, Deed::IsStopped, "", reason));
-        self.trial.stopped |= refusal.is_some();
-        Ok(refusal)
     }
 }
