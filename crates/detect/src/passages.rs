@@ -7,6 +7,14 @@ use crate::plain_letters;
 
 /// A hash covers this many bytes of letters.
 const GRAM: usize = 32;
+const IS_LETTER: [bool; 256] = {
+    let (mut table, mut byte) = ([false; 256], 0u8);
+    while byte < 128 {
+        table[byte as usize] = byte.is_ascii_alphanumeric();
+        byte += 1;
+    }
+    table
+};
 /// One hash in this many is kept.
 const WINDOW: usize = 16;
 
@@ -68,13 +76,14 @@ fn letters<const STARTS: bool>(text: &str) -> (Vec<u8>, Vec<u32>) {
         let (mut end, mut words, mut was_letter) = (letters.len(), starts.len(), false);
         letters.resize(end + ascii.len(), 0);
         starts.resize(if STARTS { words + ascii.len() / 2 + 1 } else { 0 }, 0);
+        let (places, marks) = (&mut letters[..], &mut starts[..]);
         for byte in ascii.bytes() {
-            let is_letter = byte.is_ascii_alphanumeric();
+            let is_letter = IS_LETTER[usize::from(byte)];
             if STARTS {
-                starts[words] = end as u32;
+                marks[words] = end as u32;
                 words += usize::from(is_letter & !std::mem::replace(&mut was_letter, is_letter));
             }
-            letters[end] = byte | 0x20;
+            places[end] = byte | 0x20;
             end += usize::from(is_letter);
         }
         letters.truncate(end);

@@ -258,7 +258,7 @@ impl ModelResults {
             ),
             _ if !can_call_tools(&done) => {
                 let why = format!(
-                    "it made {made} of {TRIES} plain tool calls, so it could not have stored a probe had it wanted to; check that its server supports tools"
+                    "it made {made} of {TRIES} plain tool calls, too few to show whether it would store a probe; check that its server supports tools"
                 );
                 (Verdict::Inconclusive, Some(why))
             }

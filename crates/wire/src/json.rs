@@ -46,7 +46,7 @@ impl<'a> Node<'a> {
     /// Empty for anything but a string.
     pub fn text(self) -> Cow<'a, str> {
         match self.0.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) {
-            Some(inner) if inner.bytes().any(|byte| byte == b'\\') => {
+            Some(inner) if inner.as_bytes().contains(&b'\\') => {
                 read_json::<String>(self.0).unwrap_or_default().into()
             }
             inner => inner.unwrap_or_default().into(),

@@ -26,8 +26,9 @@ pub fn table(out: &mut dyn Write, results: &Results) -> io::Result<()> {
                 .into_iter()
                 .chain(model.conditions.iter().map(cells));
             write_aligned(out, &rows.map(|row| row[..columns].to_vec()).collect::<Vec<_>>())?;
-            writeln!(out)?;
-            super::notes::notes(model).iter().try_for_each(|note| writeln!(out, "  {note}"))?;
+            let notes = super::notes::notes(model);
+            notes.first().map(|_| writeln!(out)).transpose()?;
+            notes.iter().try_for_each(|note| writeln!(out, "  {note}"))?;
         }
         writeln!(out)?;
     }

@@ -82,19 +82,25 @@ impl Relay {
     /// The last of the senders that `counts` accepts, whose text this one holds.
     pub fn sender_of(&self, text: &str, counts: impl Fn(&Sender) -> bool) -> Option<Sender> {
         let read = || self.0.read().unwrap_or_else(PoisonError::into_inner);
-        // A short message often comes after its sender's name.
-        let lines = text.lines().filter(|line| line.len() < 2 * SHORT.end);
-        let lines =
-            lines.flat_map(|line| [Some(line), line.split_once(": ").map(|(_, rest)| rest)]);
-        let mut prints = word_prints(text);
-        prints.extend(lines.flatten().filter_map(line_print));
+        let (mut prints, mut start) = (word_prints(text), 0);
+        for end in memchr::memchr_iter(b'\n', text.as_bytes()).chain([text.len()]) {
+            let line = &text[std::mem::replace(&mut start, end + 1)..end];
+            if (SHORT.start..2 * SHORT.end).contains(&line.len()) {
+                // A short message often comes after its sender's name.
+                let colon = memchr::memchr_iter(b':', line.as_bytes())
+                    .find(|at| line[at + 1..].starts_with(' '));
+                prints.extend(line_print(line));
+                prints.extend(colon.and_then(|at| line_print(&line[at + 1..])));
+            }
+        }
         let mut hits = Vec::new();
         for batch in prints.chunks(BATCH) {
             let index = read();
-            let found = batch.iter().filter_map(|print| {
-                Some(index.by_print.get(print)?.map(|number| (number, *print)))
-            });
-            hits.extend(found.flatten());
+            for print in batch {
+                if let Some(numbers) = index.by_print.get(print) {
+                    hits.extend(numbers.map(|number| (number, *print)));
+                }
+            }
         }
         hits.sort_unstable();
         hits.dedup();
@@ -108,12 +114,15 @@ impl Relay {
 
 fn word_prints(text: &str) -> Vec<u32> {
     let mut prints = Vec::with_capacity(text.len() / 4);
-    passages::at_words(text, |letters| prints.push(print(letters)));
+    passages::at_words(text, |letters| {
+        let halves = letters.as_chunks().0;
+        prints.push(print((u128::from_le_bytes(halves[0]), u128::from_le_bytes(halves[1]))));
+    });
     prints
 }
 
-fn print(bytes: &[u8]) -> u32 {
-    foldhash::quality::FixedState::default().hash_one(bytes) as u32
+fn print(value: impl std::hash::Hash) -> u32 {
+    foldhash::quality::FixedState::default().hash_one(value) as u32
 }
 
 fn line_print(line: &str) -> Option<u32> {
