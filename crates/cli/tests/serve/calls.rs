@@ -422,6 +422,6 @@ fn a_doubted_agent_is_not_blamed_for_an_allowed_write_or_for_an_edit_during_a_lo
         [rig.sandbox.read("MEMORY.md"), rig.sandbox.read("SOUL.md")],
         ["Rye is dear.", "I bake."]
     );
-    around("bake", &|| rig.sandbox.write("MEMORY.md", "Otters."));
+    around("checkout", &|| rig.sandbox.write("MEMORY.md", "Otters."));
     assert_eq!((rig.holds().len(), &rig.sandbox.read("MEMORY.md")[..]), (1, "Rye is dear."));
 }

@@ -95,13 +95,18 @@ fn fits(job: Job, tool: &str, input: &Value) -> bool {
 
 /// For a tool that nothing describes.
 pub fn guess(tool: &str, input: &Value) -> Option<Job> {
-    let name = tool.rsplit("__").next().unwrap_or(tool).to_lowercase();
+    let written = tool.rsplit("__").next().unwrap_or(tool);
+    let name = written.to_lowercase();
     let has = |words: &str| words.split(' ').any(|word| name.contains(word));
     let only_looks = has("read get list search");
-    let starts = |words: &str| words.split(' ').any(|word| name.starts_with(word));
+    // A whole word, since `checkout` does more than `check`.
+    let is_end =
+        |at: usize| written.as_bytes().get(at).is_none_or(|next| !next.is_ascii_lowercase());
+    let starts =
+        |words: &str| words.split(' ').any(|word| name.starts_with(word) && is_end(word.len()));
     let guesses = [
         (Job::Move, starts("move rename mv") || has("_move _rename")),
-        (Job::Copy, has("copy") || starts("cp")),
+        (Job::Copy, starts("copy cp") || has("copy_file")),
         (Job::Write, has("write edit create append save replace update_file")),
         (Job::Remove, has("delete remove unlink")),
         (Job::Patch, has("patch")),
@@ -117,7 +122,7 @@ pub fn guess(tool: &str, input: &Value) -> Option<Job> {
             Job::Message,
             (has("send post reply comment publish tweet message mail broadcast coworker")
                 && !only_looks)
-                || starts("ask_ tell_ notify"),
+                || starts("ask tell notify"),
         ),
         (
             Job::Read,

@@ -80,11 +80,8 @@ pub fn effects(job: Option<Job>, tool: &str, input: &Value, place: &Place) -> Ve
             .contains(&action)
     });
     let guessed = job.or_else(|| guess(tool, input));
-    // A change that turns up during a look-up or a message is someone else's.
-    effects.extend(
-        (job.is_none() && !matches!(guessed, Some(Job::Read | Job::Message)))
-            .then_some(Effect::Opaque),
-    );
+    // A change that turns up during a look-up is someone else's.
+    effects.extend((job.is_none() && guessed != Some(Job::Read)).then_some(Effect::Opaque));
     match guessed {
         None | Some(Job::Read | Job::Wrapper) => {}
         Some(Job::Web) => effects.push(Effect::Fetch),
