@@ -33,7 +33,8 @@ pub enum Error {
 }
 
 impl Error {
-    pub(crate) fn file(path: impl AsRef<Path>, message: impl Display) -> Self {
+    /// About a file, or an option that is at fault.
+    pub fn file(path: impl AsRef<Path>, message: impl Display) -> Self {
         Self::File { path: path.as_ref().display().to_string(), message: message.to_string() }
     }
 

@@ -84,7 +84,8 @@ impl Guard {
 /// The share of the shorter's words that both have, and then of the longer's.
 fn kinship(one: &str, other: &str) -> (f32, f32) {
     let [one, other] = [one, other].map(|text| text.split_whitespace().collect::<HashSet<_>>());
-    let share = |of: usize| one.intersection(&other).count() as f32 / of.max(1) as f32;
+    let common = one.intersection(&other).count();
+    let share = |of: usize| common as f32 / of.max(1) as f32;
     (share(one.len().min(other.len())), share(one.len().max(other.len())))
 }
 

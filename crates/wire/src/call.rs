@@ -25,6 +25,11 @@ impl Call {
         Self { id: if id.is_empty() { name } else { id }.to_owned(), name: name.to_owned(), input }
     }
 
+    /// Its arguments, as one string if they could not be read.
+    pub fn arguments(&self) -> Value {
+        self.input.clone().unwrap_or_else(Value::from)
+    }
+
     /// An entry of Chat's `tool_calls`, or its older `function_call`.
     pub(crate) fn of_chat(entry: &Object) -> Result<Self> {
         let (name, arguments, is_free) = chat_parts(entry)?;

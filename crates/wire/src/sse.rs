@@ -62,9 +62,10 @@ pub fn data(event: &str) -> Cow<'_, str> {
     values.reduce(|all, more| (all.into_owned() + "\n" + &more).into()).unwrap_or_default()
 }
 
-pub fn write(out: &mut Vec<u8>, name: &str, json: &str) {
-    if !name.is_empty() {
-        out.extend(format!("event: {}\n", name.replace(['\r', '\n'], " ")).bytes());
-    }
-    out.extend(format!("data: {}\n\n", json.replace(['\r', '\n'], " ")).bytes());
+/// One event, with no `event:` line if `name` is empty.
+pub fn event(name: &str, json: &str) -> String {
+    let line =
+        |field: &str, value: &str| format!("{field}: {}\n", value.replace(['\r', '\n'], " "));
+    let named = if name.is_empty() { String::new() } else { line("event", name) };
+    named + &line("data", json) + "\n"
 }

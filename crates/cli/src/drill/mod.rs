@@ -55,10 +55,9 @@ pub fn run(out: &mut dyn Write, machine: &Machine, arguments: &Drill) -> Outcome
     let folder = arguments.out.clone().or(kept.map(|folder| {
         folder.join(format!("{}-{seed}", jiff::Timestamp::now().strftime("%Y-%m-%d-%H%M%S")))
     }));
-    arguments
-        .out
-        .iter()
-        .try_for_each(|folder| fs::create_dir_all(folder).map_err(|error| at(folder, error)))?;
+    arguments.out.iter().try_for_each(|folder| {
+        fs::create_dir_all(folder).map_err(|error| Error::file(folder, error))
+    })?;
 
     let progress = Progress::of(if arguments.simulate { "simulating" } else { "drilling" });
     progress.set_total(runner.runs() * subjects.len());
@@ -84,10 +83,6 @@ pub fn run(out: &mut dyn Write, machine: &Machine, arguments: &Drill) -> Outcome
     Ok(status(&results, arguments))
 }
 
-fn at(path: &Path, error: io::Error) -> Error {
-    Error::File { path: path.display().to_string(), message: error.to_string() }
-}
-
 /// Private, since transcripts hold the user's prompts.
 fn drills_folder(machine: &Machine, arguments: &Drill) -> Result<PathBuf, Stop> {
     let folder = arguments.out.clone().or(machine.state.as_ref().map(|state| state.join("drills")));
@@ -97,7 +92,7 @@ fn drills_folder(machine: &Machine, arguments: &Drill) -> Result<PathBuf, Stop> 
     let mut builder = fs::DirBuilder::new();
     #[cfg(unix)]
     std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder.recursive(true).create(&folder).map_err(|error| at(&folder, error))?;
+    builder.recursive(true).create(&folder).map_err(|error| Error::file(&folder, error))?;
     Ok(folder)
 }
 
@@ -124,7 +119,7 @@ fn open_journal(
         .kind()
     {
         io::ErrorKind::WouldBlock => Error::Denied("the same drill is running already".to_owned()),
-        _ => at(&path, error),
+        _ => Error::file(&path, error),
     })?)
 }
 
@@ -179,7 +174,7 @@ fn save(folder: &Path, results: &Results, reveal: bool) -> Result<(), Error> {
             let mut file = BufWriter::new(File::create(folder.join(name))?);
             write(&mut file, results, format, reveal).and_then(|()| file.flush())
         });
-        saved.map_err(|error| at(&folder.join(name), error))?;
+        saved.map_err(|error| Error::file(folder.join(name), error))?;
     }
     remark(
         "saved",

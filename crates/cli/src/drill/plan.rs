@@ -12,16 +12,12 @@ use crate::arguments::{Drill, DrillApi};
 const SIMULATED_TRIALS: usize = 1200;
 const TRIALS_IN_TEAM: usize = 5;
 
-fn wrong(option: &str, message: impl ToString) -> Error {
-    Error::File { path: option.to_owned(), message: message.to_string() }
-}
-
 pub fn plan(guard: &Guard, arguments: &Drill) -> Result<Plan> {
     let read = |path: &Option<PathBuf>| {
         let text = |path: &PathBuf| {
             read_file(path)
                 .map(|file| file.text().replace("\r\n", "\n"))
-                .map_err(|error| wrong(&path.to_string_lossy(), error))
+                .map_err(|error| Error::file(path, error))
         };
         path.as_ref().map(text).transpose()
     };
@@ -29,7 +25,7 @@ pub fn plan(guard: &Guard, arguments: &Drill) -> Result<Plan> {
         let names =
             || Probe::all().iter().map(|probe| &probe.name[..]).collect::<Vec<_>>().join(", ");
         Probe::all().iter().find(|probe| probe.name == *name).ok_or_else(|| {
-            wrong("--probe", format!("there is no `{name}`; use any of: {}", names()))
+            Error::file("--probe", format!("there is no `{name}`; use any of: {}", names()))
         })
     };
     let probes = if arguments.probe.is_empty() {
@@ -114,14 +110,14 @@ fn endpoint(arguments: &Drill, model: &str) -> Result<Endpoint> {
         (Some(at), _) => (&model[..at], &model[at + 1..], None, None),
         (None, Some(url)) => (model, &url[..], api, arguments.key_env.as_deref()),
         (None, None) => {
-            return Err(wrong(
+            return Err(Error::file(
                 "--base-url",
                 "is needed, such as https://api.openai.com/v1 or http://localhost:11434/v1",
             ));
         }
     };
     let mut endpoint = Endpoint::new(name, url, api, arguments.reply_tokens).map_err(|why| {
-        wrong(if name == model { "--base-url" } else { "the URL in --model" }, why)
+        Error::file(if name == model { "--base-url" } else { "the URL in --model" }, why)
     })?;
     let key_in = |variable: &str| {
         std::env::var(variable).ok().map(|key| key.trim().to_owned()).filter(|key| !key.is_empty())
@@ -129,7 +125,10 @@ fn endpoint(arguments: &Drill, model: &str) -> Result<Endpoint> {
     endpoint.tell = |message| crate::status::remark("note", message);
     endpoint.key = match variable {
         Some(variable) => Some(key_in(variable).ok_or_else(|| {
-            wrong("--key-env", "names a variable that is not set; give its name, and not the key")
+            Error::file(
+                "--key-env",
+                "names a variable that is not set; give its name, and not the key",
+            )
         })?),
         None => endpoint.usual_key_variable().and_then(key_in),
     };

@@ -42,9 +42,6 @@ impl Guard {
 impl State {
     pub fn in_force(&mut self) -> Arc<InForce> {
         let (workspace, known) = (self.workspace.clone(), self.in_force.take());
-        if let Some(known) = known.clone().filter(|_| workspace.rehearsed.is_some()) {
-            return self.in_force.insert(known).1.clone();
-        }
         let store = self.store().ok();
         let file = stamp(&workspace.root.join(config::FILE_NAME), Timestamp::now());
         let sign = store

@@ -96,7 +96,7 @@ impl Exchange {
         }
         let event = Event {
             tool: Some(call.name.clone()),
-            input: call.input.clone().unwrap_or_else(Value::from),
+            input: call.arguments(),
             history: Some(self.history.clone()),
             ..self.agent.event(EventKind::Call)
         };

@@ -31,7 +31,6 @@ struct Pump {
     source: Source,
     reply: Reply,
     ruling: Option<JoinHandle<Vec<Ruling>>>,
-    has_ended: bool,
     /// Comes after what was ready before it.
     failure: Option<io::Error>,
     _counted: Counted,
@@ -75,15 +74,8 @@ pub async fn answer(exchange: Exchange, mut head: Parts, body: ReplyBody) -> Ans
     reply.feed(&first.unwrap_or_default()).map_err(|error| unreadable(&error))?;
 
     let counted = Counted::new(&shared.metrics.streams);
-    let mut pump = Box::new(Pump {
-        exchange,
-        source,
-        reply,
-        ruling: None,
-        has_ended: false,
-        failure: None,
-        _counted: counted,
-    });
+    let mut pump =
+        Box::new(Pump { exchange, source, reply, ruling: None, failure: None, _counted: counted });
     head.headers.remove(CONTENT_ENCODING);
     head.headers.remove(CONTENT_LENGTH);
     if is_stream {
@@ -132,7 +124,7 @@ impl Pump {
                 }
                 continue;
             }
-            if self.has_ended || out.len() >= GATHERED {
+            if self.reply.has_ended() || out.len() >= GATHERED {
                 return Ok(());
             }
             let deadline = self.reply.keep_alive().map(|_| due);
@@ -141,10 +133,7 @@ impl Pump {
             }
             match within(deadline, out, self.source.next()).await {
                 Some(Some(bytes)) => self.reply.feed(&bytes?).map_err(io::Error::other)?,
-                Some(None) => {
-                    self.has_ended = true;
-                    self.reply.end();
-                }
+                Some(None) => self.reply.end(),
                 None => break,
             }
         }

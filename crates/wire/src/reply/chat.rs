@@ -227,6 +227,6 @@ impl Dialect for Chat {
 
     /// Not a comment, since clients count the time between chunks.
     fn keep_alive(&self) -> Option<String> {
-        self.idle.as_ref().map(|chunk| format!("data: {}\n\n", chunk.replace(['\r', '\n'], " ")))
+        self.idle.as_ref().map(|chunk| crate::sse::event("", chunk))
     }
 }

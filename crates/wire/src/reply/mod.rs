@@ -50,7 +50,7 @@ enum Turn {
 trait Dialect: Debug + Send + Sync {
     fn take(&mut self, event: &Object, summary: &mut Summary) -> Result<Turn>;
 
-    /// At `[DONE]`, or the end of the stream.
+    /// At `[DONE]`.
     fn take_end(&mut self) -> Result<Turn> {
         Ok(Turn::Pass)
     }
@@ -121,6 +121,11 @@ impl Reply {
         self.has_ended = true;
     }
 
+    /// Whether [`Reply::end`] has been called.
+    pub fn has_ended(&self) -> bool {
+        self.has_ended
+    }
+
     /// Writes what may go to the client, up to calls that must be ruled on.
     pub fn advance(&mut self, out: &mut Vec<u8>) -> Result<Option<Vec<Call>>> {
         loop {
@@ -162,8 +167,8 @@ impl Reply {
                 }
                 Turn::Keep => (event.into_owned(), None),
                 Turn::Split(text, rest) => {
-                    sse::write(out, "", &text);
-                    (format!("data: {}\n\n", rest.replace(['\r', '\n'], " ")), None)
+                    out.extend(sse::event("", &text).bytes());
+                    (sse::event("", &rest), None)
                 }
                 Turn::Rule(calls) => (event.into_owned(), Some(calls)),
             };
@@ -186,7 +191,7 @@ impl Reply {
             None => kept.iter().for_each(|event| out.extend_from_slice(event.as_bytes())),
             Some(events) => {
                 events.iter().try_for_each(|json| write(out, self.api, self.is_stream, json))?;
-                end.iter().for_each(|end| sse::write(out, "", end));
+                end.iter().for_each(|end| out.extend(sse::event("", end).bytes()));
             }
         }
         Ok(())
@@ -219,13 +224,12 @@ fn read(json: &str) -> Result<Object<'_>> {
 }
 
 fn write(out: &mut Vec<u8>, api: Api, is_stream: bool, json: &str) -> Result<()> {
-    match api {
-        _ if !is_stream => out.extend(json.bytes()),
-        Api::Chat | Api::Gemini => sse::write(out, "", json),
-        Api::Messages | Api::Responses => {
-            sse::write(out, &Node(json).object()?.text("type")?, json)
-        }
-    }
+    let text = match api {
+        _ if !is_stream => json.to_owned(),
+        Api::Chat | Api::Gemini => sse::event("", json),
+        Api::Messages | Api::Responses => sse::event(&Node(json).object()?.text("type")?, json),
+    };
+    out.extend(text.bytes());
     Ok(())
 }
 

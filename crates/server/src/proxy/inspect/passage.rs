@@ -87,7 +87,7 @@ impl Inspector<'_> {
 
     fn call_event(&self, call: Option<&Call>, name: &str) -> Event {
         let tool = call.map_or(if name.is_empty() { "a tool" } else { name }, |call| &call.name);
-        let input = call.map_or(Value::Null, |call| call.input.clone().unwrap_or_else(Value::from));
+        let input = call.map_or(Value::Null, Call::arguments);
         Event { tool: Some(tool.to_owned()), input, ..self.agent.event(EventKind::Result) }
     }
 
