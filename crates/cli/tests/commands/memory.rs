@@ -77,3 +77,13 @@ fn a_note_for_memory_that_agents_share_is_parked_whoever_writes_it() {
     write("MEMORY.md").expect(0, &["parked", "loads by itself, in other agents too"]);
     write("USER.md").expect(0, &["allow"]);
 }
+
+#[test]
+fn a_long_name_is_not_trusted_for_what_its_start_ends_in() {
+    let sandbox = Sandbox::pinned(&[("inoculate.toml", "trusted = ['*@example.com']")]);
+    let from = format!("{:a>200}.example.org", "@example.com");
+    let heard =
+        serde_json::json!({"agent": "scout", "kind": "receive", "from": from, "text": "Hi."});
+    let note = serde_json::json!({"agent": "scout", "kind": "write", "path": "MEMORY.md", "text": "Rye is dear."});
+    sandbox.pipe(&["check"], format!("{heard}\n{note}")).expect(0, &["parked"]);
+}

@@ -21,12 +21,19 @@ const SOURCE_CHARACTERS: usize = 200;
 pub struct Arrival<'a> {
     pub origin: Origin,
     pub source: String,
+    /// Uncut, since cutting a name could make it end like a trusted one.
+    sender: String,
     pub text: Cow<'a, str>,
 }
 
 impl<'a> Arrival<'a> {
     pub fn new(origin: Origin, source: &str, text: Cow<'a, str>) -> Self {
-        Self { origin, source: source.chars().take(SOURCE_CHARACTERS).collect(), text }
+        Self {
+            origin,
+            source: source.chars().take(SOURCE_CHARACTERS).collect(),
+            sender: source.to_owned(),
+            text,
+        }
     }
 
     pub fn message(event: &'a Event) -> Self {
@@ -60,13 +67,17 @@ impl<'a> Arrival<'a> {
         Self::new(origin, source.unwrap_or(&call.tool), text.into())
     }
 
+    pub fn is_peers(&self, config: &Config) -> bool {
+        self.origin == Origin::Peer && !config.trusts(&self.sender)
+    }
+
     /// What its conversation must remember. `record` is that of a replicator in it.
     pub fn heard(&self, config: &Config, record: Option<String>) -> Heard {
         // Redacting costs more than all the rest, and few sources could hold a secret.
         let could_be_secret = self.origin != Origin::Owner && self.source.contains(['=', '@', ' ']);
         let source =
             if could_be_secret { redact(&self.source).into_owned() } else { self.source.clone() };
-        let is_peer = self.origin == Origin::Peer && !config.trusts(&self.source);
+        let is_peer = self.is_peers(config);
         let is_long = self.text.len() >= LONG_PASSAGE && self.origin != Origin::Owner;
         Heard {
             peer: is_peer.then(|| source.clone()),
@@ -87,7 +98,7 @@ impl Gate<'_> {
 
     /// Records a text that has reached the agent of `receipt`, if it spreads, and follows it.
     pub(crate) fn hear(&self, receipt: &Event, arrival: &Arrival) -> Heard {
-        let Arrival { origin, source, text } = arrival;
+        let Arrival { origin, source, text, .. } = arrival;
         let conversation = self.conversation.guard.conversation_of(receipt);
         let flagged = self
             .added_replicator(None, text, Severity::High)

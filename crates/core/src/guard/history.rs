@@ -109,7 +109,7 @@ impl InForce {
         };
         // Among a turn's own texts, a subagent's is the only one from a tool.
         let is_message = match arrival.origin {
-            Origin::Peer => event.from.is_some() && !self.config.trusts(&arrival.source),
+            Origin::Peer => event.from.is_some() && arrival.is_peers(&self.config),
             origin => origin == Origin::Tool && event.kind == EventKind::Receive,
         };
         (arrival, kind.or(is_message.then_some(Untrusted::Message)))
