@@ -11,7 +11,7 @@ use serde::de::DeserializeOwned;
 use crate::error::check_version;
 use crate::pins::approved_config;
 use crate::store::Store;
-use crate::workspace::Workspace;
+use crate::workspace::{Workspace, is_text};
 use crate::{Error, Mode, Serving, WARNING};
 
 pub const FILE_NAME: &str = "inoculate.toml";
@@ -35,6 +35,9 @@ pub struct Config {
     pub tools: Tools,
     pub alerts: Alerts,
     pub serve: Serving,
+    /// Why the file, which nobody has approved, could not be used.
+    #[serde(skip)]
+    pub fault: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -142,8 +145,10 @@ impl Config {
         if let Some(config) = &workspace.rehearsed {
             return config.clone();
         }
-        let file = workspace.read(FILE_NAME).unwrap_or_default().unwrap_or_default();
-        Self::parse(file.text()).unwrap_or_default().tightening_only()
+        let file = workspace.read(FILE_NAME).map_err(|error| error.to_string());
+        file.and_then(|file| Self::parse(file.unwrap_or_default().text()))
+            .unwrap_or_else(|why| Self { fault: Some(why), ..Self::default() })
+            .tightening_only()
     }
 
     fn tightening_only(mut self) -> Self {
@@ -249,6 +254,7 @@ impl Config {
         let lists =
             |files: &&Files| files.paths.iter().any(|glob| fast_glob::glob_match(glob, name));
         let listed = || self.files.iter().filter(lists).map(|files| files.kind).max();
-        self.kind_of(name).or_else(listed).unwrap_or_else(|| Kind::by_name(Path::new(name)))
+        let usual = || if is_text(name) { Kind::Memory } else { Kind::by_name(Path::new(name)) };
+        self.kind_of(name).or_else(listed).unwrap_or_else(usual)
     }
 }

@@ -45,9 +45,10 @@ pub use error::{Error, Result};
 pub use finding::{Finding, Label, Passage, Position, Trouble};
 pub use gate::Confinement;
 pub use guard::{
-    Conversation, Delegation, Event, EventKind, Guard, Heard, InForce, Origin, Ruling, Verdict,
+    Conversation, Delegation, Event, EventKind, Guard, Heard, InForce, Origin, Ruling, Screened,
+    Verdict,
 };
-pub use holds::{Approved, HeldFile, Hold, HoldStatus};
+pub use holds::{Approved, ApprovedWrite, HeldFile, Hold, HoldStatus};
 pub use inoculate_detect::{Document, Part, Severity};
 pub use inoculate_harness::hooks::Protection;
 pub use inoculate_harness::{Job, Kind, Loaded, Machine};

@@ -7,6 +7,11 @@ use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 use inoculate_detect::Document;
 use inoculate_harness::{Machine, is_stand_in, read_file, tidy};
 
+/// Starts the name of a text that a program keeps itself, as in a database row. No file's name can.
+pub const TEXT_SCHEME: &str = "text://";
+/// Starts the path under which such a text's versions are kept.
+const TEXT_PATHS: &str = "text:";
+
 #[derive(Debug)]
 pub struct Workspace {
     /// Absolute, without links.
@@ -29,6 +34,9 @@ impl Workspace {
 
     /// Relative, with `/`, for a path inside the workspace; otherwise absolute.
     pub fn name(&self, path: &Path) -> String {
+        if let Some(name) = text_name(path) {
+            return format!("{TEXT_SCHEME}{name}");
+        }
         match path.strip_prefix(&self.root).unwrap_or(path).to_string_lossy() {
             name if name.is_empty() => ".".to_owned(),
             name => name.replace(MAIN_SEPARATOR, "/"),
@@ -37,6 +45,11 @@ impl Workspace {
 
     /// The absolute path for a name, or for a path as a user wrote it.
     pub fn path(&self, written: impl AsRef<Path>) -> PathBuf {
+        if let Some(name) =
+            written.as_ref().to_str().and_then(|name| name.strip_prefix(TEXT_SCHEME))
+        {
+            return format!("{TEXT_PATHS}{}//{name}", self.root.display()).into();
+        }
         let path = tidy(&self.machine.expand_home(written.as_ref(), &self.root));
         if path.starts_with(&self.root) {
             return path;
@@ -50,6 +63,11 @@ impl Workspace {
 
     /// `None` if nothing is there.
     pub fn read(&self, name: &str) -> io::Result<Option<Document>> {
+        if is_text(name) {
+            return Err(io::Error::other(
+                "is not a file; only the program that keeps it can give its text",
+            ));
+        }
         match read_file(&self.root.join(name)) {
             Err(error)
                 if matches!(
@@ -83,6 +101,15 @@ impl Workspace {
         let old = path.symlink_metadata().ok().filter(|old| old.is_file() && !is_stand_in(&path));
         write_whole(&path, bytes, old.map(|old| old.permissions()).or_else(|| shared_like(folder)))
     }
+}
+
+pub fn is_text(name: impl AsRef<Path>) -> bool {
+    name.as_ref().as_os_str().as_encoded_bytes().starts_with(TEXT_SCHEME.as_bytes())
+}
+
+/// For a path from [`Workspace::path`], the name that a program gave the text.
+pub fn text_name(path: &Path) -> Option<&str> {
+    Some(path.to_str()?.strip_prefix(TEXT_PATHS)?.get(1..)?.split_once("//")?.1)
 }
 
 /// A new file is as readable as its folder.

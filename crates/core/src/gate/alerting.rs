@@ -86,7 +86,13 @@ impl Gate<'_> {
             is_recorded: flagged,
             was_stopped,
         };
-        let name = |path: &Path| Some(path.display().to_string());
+        let name = |path: &Path| {
+            Some(if path.is_absolute() {
+                path.display().to_string()
+            } else {
+                self.workspace.name(path)
+            })
+        };
         let stored = files.iter().zip(&added).map(|(file, added)| {
             passing(Situation::ReplicatorInMemory, added, name(&file.path), true)
         });

@@ -99,11 +99,14 @@ impl Gate<'_> {
     /// Records a text that has reached the agent of `receipt`, if it spreads, and follows it.
     pub(crate) fn hear(&self, receipt: &Event, arrival: &Arrival) -> Heard {
         let Arrival { origin, source, text, .. } = arrival;
-        let conversation = self.conversation.guard.conversation_of(receipt);
+        let others = (receipt.agent != self.conversation.agent())
+            .then(|| self.conversation.guard.conversation_of(receipt));
+        let conversation = others.as_ref().unwrap_or(self.conversation);
         let flagged = self
             .added_replicator(None, text, Severity::High)
             .filter(|_| {
                 !(receipt.history.is_some()
+                    && receipt.harness.is_none()
                     && *origin == Origin::Owner
                     && self.is_approved_text(text))
             })
@@ -123,19 +126,23 @@ impl Gate<'_> {
 
     /// Hears a text, and remembers it for its conversation. Returns a notice for the model.
     pub(super) fn arrive(&self, receipt: &Event, arrival: &Arrival) -> Result<Option<String>> {
-        let (key, parent) = (receipt.conversation_key(), receipt.parent_key());
         let heard = self.hear(receipt, arrival);
+        self.remember(receipt, &heard).map(|()| heard.notice)
+    }
+
+    pub(crate) fn remember(&self, receipt: &Event, heard: &Heard) -> Result<()> {
+        let (key, parent) = (receipt.conversation_key(), receipt.parent_key());
         if heard.taints() || parent.is_some() {
             self.recent.change_context(&key, |context| {
-                context.parent = parent.or(context.parent.take());
-                context.peer = context.peer.take().or(heard.peer);
-                context.exposure = context.exposure.take().or(heard.exposure);
+                context.parent = parent.clone().or(context.parent.take());
+                context.peer = context.peer.take().or(heard.peer.clone());
+                context.exposure = context.exposure.take().or(heard.exposure.clone());
             })?;
         }
         if !heard.fingerprints.is_empty() {
             self.recent.add_arrival(&key, &heard.source, heard.is_web, &heard.fingerprints)?;
         }
-        Ok(heard.notice)
+        Ok(())
     }
 
     /// The sources that `text` copies a long passage from, and whether each is the web.

@@ -31,10 +31,7 @@ impl Gate<'_> {
             let watch = self.watch()?;
             files = plan(&watch, &call.effects, &call.text)?;
             for (file, before) in files.iter_mut().zip(&self.event.before) {
-                file.before = Some(before.clone().into());
-            }
-            for file in &files {
-                objections.extend(self.objection_to_change(file)?);
+                file.before.get_or_insert_with(|| before.clone().into());
             }
             // What is put back after the call must be the file as the call found it.
             let mut seen = watch.stirred(true)?;
@@ -43,9 +40,18 @@ impl Gate<'_> {
             }
             self.take_as_owners(&watch, seen)?;
         }
+        let on_disk = files.len();
+        files.extend(self.planned_text()?);
+        for file in &files {
+            objections.extend(self.objection_to_change(file)?);
+        }
         let is_flagged = objections.iter().any(|objection| objection.evidence.is_some());
         let (verdict, begun) = self.rule_on(&call, objections, &files)?;
         self.follow_call(&call, &files, is_flagged, verdict.decision != Ruling::Allow);
+        for text in files.drain(on_disk..).filter(|_| verdict.decision == Ruling::Allow) {
+            // Memory that cannot be kept is no reason to stop.
+            let _ = self.journal_text(text);
+        }
         if call.is_unreadable() || !files.is_empty() || begun.hold.is_some() {
             self.recent
                 .set_call(call.key_in(&self.lineage[0]), &store::Call { started, ..begun })?;
@@ -236,7 +242,10 @@ impl Gate<'_> {
         }
         let evidence =
             self.added_replicator(file.before.as_ref(), file.after_text(), Severity::Medium);
-        let is_onboarding = evidence.is_none() && file.is_foreseen && self.is_onboarding(file)?;
+        let is_onboarding = evidence.is_none()
+            && file.path.is_absolute()
+            && file.is_foreseen
+            && self.is_onboarding(file)?;
         let verb = match (&file.before, &file.after) {
             _ if evidence.is_some() => "adds a likely mind virus to",
             (None, _) => "creates",

@@ -42,6 +42,9 @@ impl Call {
                 vec![Effect::Send(event.to.clone(), event.text.clone())],
                 event.text.clone(),
             ),
+            (EventKind::Write, _) if event.text_name().is_some() => {
+                (Some(Job::Write), Vec::new(), event.text.clone())
+            }
             (EventKind::Write, Some(path)) => {
                 let write = Effect::Write(
                     place.path(&path.to_string_lossy()),

@@ -8,6 +8,7 @@ use super::call::Call;
 use super::plan::Planned;
 use super::{Gate, Objection, parked, text};
 use crate::ledger::{Appender, Provenance, with_appender};
+use crate::pins::texts;
 use crate::policy::{Action, Situation};
 use crate::prompt::wording;
 use crate::{
@@ -156,6 +157,7 @@ impl Gate<'_> {
             match store.hold_by_key(key)? {
                 Some(hold) if hold.status == HoldStatus::Permitted => {
                     store.set_hold_status(hold.id, HoldStatus::Approved)?;
+                    texts::repin(self.workspace, ledger, &hold)?;
                     let used = Objection { action: Action::Record, ..worst.clone() };
                     self.record(
                         ledger,

@@ -8,6 +8,7 @@ mod before;
 mod call;
 mod confine;
 mod holding;
+mod named_text;
 pub(crate) mod parked;
 mod paths;
 mod plan;

@@ -87,7 +87,8 @@ impl Guard {
         inventory: &mut Option<Inventory>,
     ) -> Result<Waking> {
         let workspace = self.workspace();
-        let given = (!event.text.is_empty()).then(|| Document::decode(event.text.clone().into()));
+        let given = (!event.text.is_empty() || event.text_name().is_some())
+            .then(|| Document::decode(event.text.clone().into()));
         let Some(path) = &event.path else {
             let context = given
                 .map(|text| Item::new("prompt".to_owned(), Kind::default(), Ok(Some(text.into()))));

@@ -1,18 +1,18 @@
-//! One agent at work: what it may call, whom it may hand work to, and what reaches it.
+//! One agent at work: what it may call, and whom it may hand work to.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
-
-use inoculate_detect::Severity;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use crate::config::Config;
-use crate::gate::text;
 use crate::ledger::{Decision, Provenance, with_appender};
 use crate::policy::{Action, Situation, decide};
-use crate::prompt::boundary;
-use crate::store::Store;
-use crate::{Digest, Error, Guard, Mode, PromptBuilder, Result, Untrusted};
+use crate::{
+    Digest, Error, Event, EventKind, Guard, Heard, InForce, Mode, PromptBuilder, Result, Ruling,
+    Untrusted,
+};
 
+/// Sets the library's sessions apart from those of hooks.
+const HARNESS: &str = "library";
 /// A record names at most this many of its conversation's earlier records.
 const CAUSES_KEPT: usize = 8;
 
@@ -27,6 +27,7 @@ pub struct Conversation {
     /// Shared with delegates, so that delegating does not buy more calls.
     tool_calls: Arc<AtomicUsize>,
     causes: Mutex<Vec<String>>,
+    history: Mutex<Vec<Arc<Heard>>>,
 }
 
 /// The result of [`Conversation::delegate`].
@@ -39,8 +40,14 @@ pub struct Delegation {
 }
 
 impl Guard {
-    pub(crate) fn conversation_of(&self, event: &crate::Event) -> Conversation {
+    pub(crate) fn conversation_of(&self, event: &Event) -> Conversation {
         Conversation { session: event.session.clone(), ..self.conversation(&event.agent) }
+    }
+
+    /// Starts or takes up a conversation that outlasts this value. What has reached any agent in
+    /// that `session`, in any process, counts for a week.
+    pub fn resume(&self, agent: &str, session: &str) -> Conversation {
+        Conversation { session: Some(session.to_owned()), ..self.conversation(agent) }
     }
 
     /// Starts a conversation for the named agent.
@@ -52,6 +59,7 @@ impl Guard {
             delegations: AtomicUsize::new(0),
             tool_calls: Arc::default(),
             causes: Mutex::default(),
+            history: Mutex::default(),
         }
     }
 }
@@ -65,17 +73,6 @@ impl Conversation {
     /// Begins this agent's system prompt.
     pub fn prompt(&self) -> PromptBuilder<'_> {
         PromptBuilder::new(self)
-    }
-
-    /// Wraps text that is about to reach this agent. One that holds a replicator is recorded, and
-    /// delivered whole with a notice.
-    pub fn receive(&self, kind: Untrusted, source: &str, text: &str) -> Result<String> {
-        let Some(evidence) = self.replicator_in(text) else {
-            return Ok(boundary::wrap(kind, source, text));
-        };
-        let (action, decision) = self.arrival(self.rules()?.1, source, text, evidence);
-        self.follow_from([self.record(decision)?]);
-        Ok(boundary::wrap_flagged(kind, source, text, action == Action::Withhold))
     }
 
     /// The decision on a text that has arrived with a replicator, `evidence`, in it.
@@ -103,19 +100,21 @@ impl Conversation {
         &self,
         tools: impl IntoIterator<Item = &'a str>,
     ) -> Result<Vec<&'a str>> {
-        let (config, mode) = self.rules()?;
+        let (in_force, mode) = self.rules()?;
+        let config = &in_force.config;
         let is_enforced = decide(Situation::NotPermitted, mode) == Action::Block;
         Ok(tools
             .into_iter()
-            .filter(|tool| !is_enforced || self.lacking(&config, tool).is_none())
+            .filter(|tool| !is_enforced || self.lacking(config, tool).is_none())
             .collect())
     }
 
     /// Call before each tool call. Fails with [`Error::Denied`] if it must not be made.
     pub fn use_tool(&self, tool: &str) -> Result<()> {
-        let (config, mode) = self.rules()?;
+        let (in_force, mode) = self.rules()?;
+        let config = &in_force.config;
         let limit = config.limits.tool_calls;
-        if let Some(agent) = self.lacking(&config, tool) {
+        if let Some(agent) = self.lacking(config, tool) {
             self.refuse(mode, tool, &format!("{agent} is not permitted to use the tool {tool}"))
         } else if self.tool_calls.fetch_add(1, Ordering::Relaxed) >= limit {
             self.refuse(mode, tool, &format!("this conversation has used its {limit} tool calls"))
@@ -126,7 +125,8 @@ impl Conversation {
 
     /// Hands a task to another agent. Fails with [`Error::Denied`] if that is not permitted.
     pub fn delegate(&self, to: &str, task: &str) -> Result<Delegation> {
-        let (config, mode) = self.rules()?;
+        let (in_force, mode) = self.rules()?;
+        let config = &in_force.config;
         let (agent, limits) = (self.agent(), config.limits);
         if !config.permits_delegate(agent, to) {
             self.refuse(mode, to, &format!("{agent} is not permitted to delegate to {to}"))?;
@@ -139,49 +139,68 @@ impl Conversation {
         } else if self.delegations.fetch_add(1, Ordering::Relaxed) >= limits.fan_out {
             self.refuse(mode, to, &format!("{agent} has used its {} delegations", limits.fan_out))?;
         }
-        if self.replicator_in(task).is_some() {
-            let send = crate::Event {
-                agent: agent.to_owned(),
-                text: task.to_owned(),
-                ..Default::default()
-            };
-            let verdict = self.guard.gate(&send, self)?;
-            if verdict.decision != crate::Ruling::Allow {
-                return Err(Error::Denied(verdict.reason));
-            }
-        }
-        let delegate = Self {
-            lineage: [&self.lineage[..], &[to.to_owned()]].concat(),
-            session: self.session.clone(),
-            tool_calls: self.tool_calls.clone(),
-            causes: Mutex::new(self.causes()),
-            ..self.guard.conversation(to)
-        };
+        self.pass_on(&in_force, to, task)?;
+        let delegate = self.followed_by(&self.lineage, to);
         Ok(Delegation { task: delegate.receive(Untrusted::Task, agent, task)?, delegate })
     }
 
-    /// Wraps a delegate's answer for this agent.
-    pub fn receive_reply(&self, delegate: &Self, reply: &str) -> Result<String> {
-        self.follow_from(delegate.causes());
-        self.receive(Untrusted::Reply, delegate.agent(), reply)
+    /// Gives the conversation itself to another agent, with a `note` for it. That agent takes this
+    /// one's place, and so keeps its own tools. Fails as [`Conversation::delegate`] does.
+    pub fn hand_off(&self, to: &str, note: &str) -> Result<Self> {
+        let ((in_force, mode), agent) = (self.rules()?, self.agent());
+        if !in_force.config.permits_delegate(agent, to) {
+            self.refuse(mode, to, &format!("{agent} is not permitted to hand off to {to}"))?;
+        }
+        self.pass_on(&in_force, to, note)?;
+        Ok(self.followed_by(&self.lineage[..self.lineage.len() - 1], to))
     }
 
-    fn replicator_in(&self, text: &str) -> Option<String> {
-        // Scanning is done outside the lock, which other threads are waiting for.
-        let cleaned = self.guard.state().existing_store().ok().flatten().map(Store::cleaned);
-        text::added_replicator(
-            &cleaned.and_then(Result::ok).unwrap_or_default(),
-            None,
-            text,
-            Severity::High,
-        )
+    fn pass_on(&self, in_force: &InForce, to: &str, text: &str) -> Result<()> {
+        let verdict =
+            in_force.replicator_in(text).map(|_| self.check_send(Some(to), text)).transpose()?;
+        verdict
+            .filter(|verdict| verdict.decision != Ruling::Allow)
+            .map_or(Ok(()), |verdict| Err(Error::Denied(verdict.reason)))
     }
 
-    fn rules(&self) -> Result<(Config, Mode)> {
-        let (baseline, _) = self.guard.state().baseline_at_least()?;
-        baseline.require_config()?;
-        let mode = self.guard.mode(&baseline);
-        Ok((baseline.config, mode))
+    fn followed_by(&self, callers: &[String], agent: &str) -> Self {
+        Self {
+            lineage: [callers, &[agent.to_owned()]].concat(),
+            session: self.session.clone(),
+            tool_calls: self.tool_calls.clone(),
+            causes: Mutex::new(self.causes()),
+            history: Mutex::new(self.history().clone()),
+            ..self.guard.conversation(agent)
+        }
+    }
+
+    /// Fails if a broken config is the only one: the defaults would drop its mode and allow-lists.
+    pub(super) fn rules(&self) -> Result<(Arc<InForce>, Mode)> {
+        let in_force = self.guard.in_force();
+        match &in_force.config.fault {
+            Some(why) => Err(Error::file(crate::config::FILE_NAME, why)),
+            None => Ok((in_force.clone(), self.guard.mode_under(&in_force))),
+        }
+    }
+
+    /// With what the conversation has taken in, unless the gate remembers that by its session.
+    pub(super) fn event(&self, kind: EventKind) -> Event {
+        Event {
+            agent: self.agent().to_owned(),
+            kind,
+            session: self.session.clone(),
+            harness: Some(HARNESS.to_owned()),
+            history: self.session.is_none().then(|| self.history().clone()),
+            ..Event::default()
+        }
+    }
+
+    pub(super) fn has_session(&self) -> bool {
+        self.session.is_some()
+    }
+
+    pub(super) fn history(&self) -> MutexGuard<'_, Vec<Arc<Heard>>> {
+        self.history.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// This agent, or else a caller, that may not use the tool.
@@ -233,7 +252,7 @@ impl Conversation {
         }
     }
 
-    fn causes(&self) -> Vec<String> {
+    pub(super) fn causes(&self) -> Vec<String> {
         self.causes.lock().unwrap_or_else(PoisonError::into_inner).clone()
     }
 

@@ -21,7 +21,8 @@ pub struct Event {
     /// The message, the file as it would be, the command, or the bytes to be injected.
     #[serde(default, deserialize_with = "lossy_text")]
     pub text: String,
-    /// The file that is written, or the one file to check on waking.
+    /// The file that is written, or the one file to check on waking. `text://NAME` is a text that
+    /// the caller keeps itself.
     pub path: Option<PathBuf>,
     /// The conversation.
     pub session: Option<String>,
@@ -56,8 +57,7 @@ pub struct Event {
     /// The harness will put [`Verdict::question`] to the owner, and run the call only on a yes.
     #[serde(skip)]
     pub can_ask: bool,
-    /// For a write: the file as it is now, where that is not on disk.
-    #[serde(skip)]
+    /// For a write: the file or named text as it is now, where that is not on disk.
     pub before: Option<String>,
     /// All that the conversation has taken in, from [`crate::Guard::hear`]. With it, the guard
     /// needs no memory of the `session`.
@@ -140,6 +140,10 @@ impl Event {
         }
         serde_json::from_slice(json.trim_ascii_end())
             .map_err(|error| error.to_string().replace(" at line 1 column ", " at column "))
+    }
+
+    pub(crate) fn text_name(&self) -> Option<&str> {
+        self.path.as_ref().filter(|path| crate::workspace::is_text(path))?.to_str()
     }
 
     pub(crate) fn conversation_key(&self) -> String {

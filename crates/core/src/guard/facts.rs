@@ -1,6 +1,7 @@
 //! What is wrong with the texts that an agent is about to wake with.
 
 use std::collections::HashMap;
+use std::path::Path;
 
 use inoculate_detect::Rule as Content;
 use inoculate_harness::{Housekeeping, Kind, Loaded};
@@ -9,7 +10,7 @@ use super::wake::Concern;
 use crate::pins::{Baseline, Basis, Change, Drift, Item, git, lockfile, unapproved};
 use crate::policy::{Situation, decide};
 use crate::store::Store;
-use crate::workspace::Workspace;
+use crate::workspace::{Workspace, is_text};
 use crate::{Digest, Error, Mode, Result, Rule};
 
 pub struct Facts<'a> {
@@ -68,7 +69,7 @@ impl Facts<'_> {
                 lockfile::FILE_NAME
             );
             self.add(Situation::ApprovedBefore, lockfile::FILE_NAME, baseline.lock_digest, reason);
-        } else if baseline.basis == Basis::NeverPinned {
+        } else if baseline.basis == Basis::NeverPinned && !self.goes_by_texts(files) {
             self.add(
                 Situation::NeverPinned,
                 lockfile::FILE_NAME,
@@ -86,6 +87,12 @@ impl Facts<'_> {
             );
         }
         baseline.require_config()
+    }
+
+    /// An agent with a pinned text and no files has nothing to put in a lockfile.
+    fn goes_by_texts(&self, files: &[Item]) -> bool {
+        files.iter().all(|item| is_text(&item.name) || item.is_absent())
+            && files.iter().any(|item| self.baseline.pin_of(&item.name).is_some())
     }
 
     pub fn add_drift(&mut self, files: &[Item]) -> Result<()> {
@@ -148,8 +155,13 @@ impl Facts<'_> {
 
     /// Whether each drift is just what git's upstream branch has.
     fn pulled<'d>(&self, drifts: &'d [Drift]) -> HashMap<&'d str, bool> {
-        let inside: Vec<&Drift> =
-            drifts.iter().filter(|drift| std::path::Path::new(&drift.path).is_relative()).collect();
+        let inside: Vec<&Drift> = drifts
+            .iter()
+            .filter(|drift| Path::new(&drift.path).is_relative() && !is_text(&drift.path))
+            .collect();
+        if inside.is_empty() {
+            return HashMap::new();
+        }
         let names: Vec<&str> =
             inside.iter().map(|drift| drift.path.as_str()).chain([lockfile::FILE_NAME]).collect();
         let mut theirs = git::at(&self.workspace.root, git::UPSTREAM, &names);

@@ -3,12 +3,12 @@
 
 use std::sync::Arc;
 
-use inoculate_detect::{Document, Severity};
+use inoculate_detect::Document;
 use inoculate_harness::Kind;
 use serde::{Deserialize, Serialize};
 
 use super::{InForce, Waking};
-use crate::gate::{Arrival, Call, text};
+use crate::gate::{Arrival, Call};
 use crate::pins::Item;
 use crate::policy::Action;
 use crate::prompt::wording;
@@ -90,10 +90,6 @@ impl InForce {
         let (arrival, kind) = self.arrival(event);
         let is_usual = self.replicator_in(&arrival.text).is_none();
         is_usual.then(|| arrival.heard(&self.config, None).labelled(event, kind))
-    }
-
-    fn replicator_in(&self, text: &str) -> Option<String> {
-        text::added_replicator(&self.cleaned, None, text, Severity::High)
     }
 
     fn arrival<'a>(&self, event: &'a Event) -> (Arrival<'a>, Option<Untrusted>) {

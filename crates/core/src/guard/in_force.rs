@@ -10,11 +10,12 @@ use serde_json::Value;
 use super::State;
 use crate::config::{self, Config};
 use crate::gate::stamp::stamp;
+use crate::store::Store;
 use crate::workspace::Workspace;
-use crate::{Digest, Guard, Mode};
+use crate::{Digest, Error, Guard, Mode};
 
 /// Differs after any write to the state database or the config file.
-pub type Sign = ((i64, u64), String);
+pub type Sign = Option<(Option<(i64, u64)>, String)>;
 
 /// What the guard goes by at one moment. Using it touches no database.
 #[derive(Debug)]
@@ -42,25 +43,32 @@ impl Guard {
 impl State {
     pub fn in_force(&mut self) -> Arc<InForce> {
         let (workspace, known) = (self.workspace.clone(), self.in_force.take());
-        let store = self.store().ok();
+        let (store, unopened) =
+            self.existing_store().map_or_else(|error| (None, Some(error)), |store| (store, None));
         let file = stamp(&workspace.root.join(config::FILE_NAME), Timestamp::now());
-        let sign = store
-            .and_then(|store| store.writes().ok())
-            .zip(file)
-            .or(workspace.rehearsed.as_ref().map(|_| Sign::default()));
-        let in_force = match known.filter(|(then, _)| Some(then) == sign.as_ref()) {
-            Some((_, in_force)) => in_force,
-            None => {
+        let writes = store.map_or(Ok(None), |store| store.writes().map(Some));
+        let sign = writes.ok().zip(file).filter(|_| unopened.is_none());
+        let in_force = match known {
+            Some((then, in_force)) if sign.is_some() && then == sign => in_force,
+            known => {
                 let (config, fault) = Config::in_force(&workspace, store);
-                let cleaned = store.and_then(|store| store.cleaned().ok()).unwrap_or_default();
+                let cleaned = store.map(Store::cleaned).transpose();
+                let fault = unopened
+                    .as_ref()
+                    .or(fault.as_ref())
+                    .or(cleaned.as_ref().err())
+                    .map(Error::to_string);
+                // While the store is out of reach, what was last approved stays in force.
+                let (config, cleaned) = match known.filter(|_| fault.is_some()) {
+                    Some((_, last)) => (last.config.clone(), last.cleaned.clone()),
+                    None => (config, cleaned.ok().flatten().unwrap_or_default()),
+                };
                 let revision =
                     Digest::of(&[format!("{config:?} {}", cleaned.wordings()).as_bytes()]);
-                let fault = fault.map(|fault| fault.to_string());
                 Arc::new(InForce { workspace, config, cleaned, fault, revision })
             }
         };
-        self.in_force =
-            sign.filter(|_| in_force.fault.is_none()).map(|sign| (sign, in_force.clone()));
+        self.in_force = Some((sign.filter(|_| in_force.fault.is_none()), in_force.clone()));
         in_force
     }
 }
@@ -69,6 +77,10 @@ impl InForce {
     /// Changes when the same text could get another answer.
     pub fn revision(&self) -> Digest {
         self.revision
+    }
+
+    pub(crate) fn replicator_in(&self, text: &str) -> Option<String> {
+        crate::gate::text::added_replicator(&self.cleaned, None, text, crate::Severity::High)
     }
 
     /// The warning for every prompt.

@@ -1,11 +1,13 @@
 //! The guard of one workspace: gathers facts, asks the policy, records, and answers.
 
+mod acting;
 mod check;
 mod conversation;
 mod event;
 mod facts;
 mod history;
 mod in_force;
+mod intake;
 mod recording;
 mod wake;
 
@@ -23,6 +25,7 @@ pub use conversation::{Conversation, Delegation};
 pub use event::{Event, EventKind, Origin, Ruling, Verdict};
 pub use history::Heard;
 pub use in_force::InForce;
+pub use intake::Screened;
 pub(crate) use wake::Waking;
 
 /// Guards the agents of one workspace. Clones share it, and any thread may use it. Every call
@@ -94,6 +97,11 @@ impl Guard {
     pub fn reopened_at(&self, workspace: impl AsRef<Path>) -> Result<Self> {
         let guard = Self::open_on(self.workspace.path(workspace), self.workspace.machine.clone())?;
         Ok(Self { least_mode: self.least_mode, ..guard })
+    }
+
+    /// Closes its connections until they are next needed. Call it before the process forks.
+    pub fn close(&self) {
+        self.state().close();
     }
 
     /// The workspace, as an absolute path without links.

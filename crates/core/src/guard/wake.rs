@@ -7,6 +7,7 @@ use super::{Conversation, State, recording};
 use crate::config::Config;
 use crate::pins::{Baseline, Item, lockfile, memory};
 use crate::policy::{Action, Situation};
+use crate::workspace::is_text;
 use crate::{Digest, Error, Mode, Result};
 
 pub struct Concern {
@@ -45,12 +46,15 @@ impl Conversation {
     /// Fails with [`Error::Blocked`], after recording, if the agent may not wake.
     pub(crate) fn wake(&self, gather: impl FnOnce(&Baseline) -> Result<Waking>) -> Result<Woken> {
         let (workspace, mut state) = (self.guard.workspace(), self.guard.state());
-        let (baseline, state_error) = state.baseline_at_least()?;
+        let (mut baseline, state_error) = state.baseline_at_least()?;
         let mut waking = gather(&baseline)?;
         if !waking.files.iter().any(|item| item.name == crate::config::FILE_NAME) {
             waking.files.push(Item::of_config(&baseline));
         }
         let store = if state_error.is_some() { None } else { state.existing_store()? };
+        if let Some(store) = store {
+            baseline.add_texts(workspace, store, &waking.files)?;
+        }
         let mut facts = Facts {
             workspace,
             store,
@@ -111,6 +115,7 @@ impl Conversation {
 impl Concern {
     fn warning(&self) -> String {
         let advice = match self.situation {
+            _ if is_text(&self.name) => "; put it right, or pin it as it is",
             Situation::Drift
             | Situation::ApprovedBefore
             | Situation::Upstream

@@ -1,6 +1,7 @@
 //! Actions that were not carried out, kept whole for the owner.
 
 mod review;
+mod texts;
 
 use std::path::PathBuf;
 
@@ -10,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use crate::Digest;
 pub use review::Approved;
 pub(crate) use review::settle;
+pub use texts::ApprovedWrite;
 
 /// A held action or a parked note.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -43,6 +45,18 @@ pub struct Hold {
     pub files: Vec<HeldFile>,
     /// Approving writes `files`. Otherwise it lets the same call through once.
     pub is_write: bool,
+}
+
+impl Hold {
+    /// The name of the text that it would change, if that is not a file.
+    pub fn text_name(&self) -> Option<&str> {
+        crate::workspace::text_name(&self.files.first()?.path)
+    }
+
+    /// Whether approving here writes its files. Otherwise it permits the change.
+    fn is_within_reach(&self) -> bool {
+        self.is_write && self.text_name().is_none()
+    }
 }
 
 /// One file of a hold. The hashes name copies in the state folder; `None` stands for no file.

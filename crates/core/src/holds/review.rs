@@ -7,7 +7,7 @@ use inoculate_harness::Kind;
 
 use super::{HeldFile, Hold, HoldStatus};
 use crate::gate::{parked, text};
-use crate::ledger::{Decision, Provenance, with_appender};
+use crate::ledger::{Appender, Decision, Provenance, with_appender};
 use crate::pins::{Item, Repin};
 use crate::store::{Cause, Store};
 use crate::{Difference, Digest, Error, Guard, Result, Severity};
@@ -24,7 +24,8 @@ pub struct Approved {
 impl Guard {
     /// The holds of every workspace, oldest first.
     pub fn holds(&self, only_waiting: bool) -> Result<Vec<Hold>> {
-        self.state().existing_store()?.map_or(Ok(Vec::new()), |store| store.holds(only_waiting))
+        let status = only_waiting.then_some(HoldStatus::Waiting);
+        self.state().existing_store()?.map_or(Ok(Vec::new()), |store| store.holds(status))
     }
 
     /// One hold, whatever its status.
@@ -58,7 +59,7 @@ impl Guard {
         let store = state.store()?;
         let now =
             |file: &HeldFile| Item::read(workspace, workspace.name(&file.path), Kind::default());
-        Ok(hold.is_write
+        Ok(hold.is_within_reach()
             && hold.files.iter().any(|file| result(store, hold, file, &now(file)).is_err()))
     }
 
@@ -69,27 +70,18 @@ impl Guard {
         if !matches!(hold.status, HoldStatus::Waiting | HoldStatus::Rejected) {
             return Err(Error::file(id.to_string(), format!("is {} already", hold.status.name())));
         }
+        if !hold.is_within_reach() {
+            return self.permit(&hold, force).map(|()| Approved::default());
+        }
         let guard = self.moved_to(&hold.workspace)?;
         let (workspace, mut state) = (guard.workspace(), guard.state());
         let store = state.store()?;
         let mut writes = Vec::new();
-        for file in hold.files.iter().filter(|_| hold.is_write) {
+        for file in &hold.files {
             let now = Item::read(workspace, workspace.name(&file.path), Kind::default());
             now.content.as_ref().map_err(|why| Error::file(&now.name, why))?;
             let after = result(store, &hold, file, &now)?;
-            let is_flagged = text::added_replicator(
-                &*store.cleaned()?,
-                now.document(),
-                after.as_ref().map_or("", Document::text),
-                Severity::High,
-            )
-            .is_some();
-            if is_flagged && force.is_none() {
-                return Err(Error::file(
-                    &now.name,
-                    "would gain a high finding; to approve that, add --force --reason TEXT",
-                ));
-            }
+            require_force(store, &now.name, [now.document(), after.as_ref()], force)?;
             writes.push((file, now, after));
         }
         // Each version that is about to be replaced is kept first.
@@ -113,16 +105,30 @@ impl Guard {
                 after: after.as_ref().map(Digest::of_document),
             });
         }
-        settle(
-            store,
-            &hold,
-            if hold.is_write { HoldStatus::Approved } else { HoldStatus::Permitted },
-            force,
-        )?;
+        settle(store, &hold, HoldStatus::Approved, force)?;
         drop(state);
         parked::remove(workspace, &hold);
         let pinned = guard.repin(&repins, force)?;
         Ok(Approved { written: repins.into_iter().map(|repin| repin.path).collect(), pinned })
+    }
+
+    fn permit(&self, hold: &Hold, force: Option<&str>) -> Result<()> {
+        let mut state = self.state();
+        let store = state.store()?;
+        for file in hold.files.iter().filter(|_| hold.is_write) {
+            let (before, after) = (store.copy_of(file.before)?, store.copy_of(file.after)?);
+            let name = self.workspace().name(&file.path);
+            require_force(store, &name, [before.as_ref(), after.as_ref()], force)?;
+        }
+        settle(store, hold, HoldStatus::Permitted, force)?;
+        self.remove_parked(hold);
+        Ok(())
+    }
+
+    fn remove_parked(&self, hold: &Hold) {
+        self.moved_to(&hold.workspace)
+            .iter()
+            .for_each(|guard| parked::remove(guard.workspace(), hold));
     }
 
     /// Takes a hold off the list. It stays in the state folder, and can still be approved.
@@ -135,11 +141,27 @@ impl Guard {
             ));
         }
         settle(self.state().store()?, &hold, HoldStatus::Rejected, None)?;
-        self.moved_to(&hold.workspace)
-            .iter()
-            .for_each(|guard| parked::remove(guard.workspace(), &hold));
+        self.remove_parked(&hold);
         Ok(())
     }
+}
+
+fn require_force(
+    store: &Store,
+    name: &str,
+    [before, after]: [Option<&Document>; 2],
+    force: Option<&str>,
+) -> Result<()> {
+    let after = after.map_or("", Document::text);
+    if force.is_none()
+        && text::added_replicator(&*store.cleaned()?, before, after, Severity::High).is_some()
+    {
+        return Err(Error::file(
+            name,
+            "would gain a high finding; to approve that, add --force --reason TEXT",
+        ));
+    }
+    Ok(())
 }
 
 /// What approving makes of a file.
@@ -170,23 +192,29 @@ pub(crate) fn settle(
     status: HoldStatus,
     force: Option<&str>,
 ) -> Result<()> {
-    with_appender(store, |ledger| {
-        store.set_hold_status(hold.id, status)?;
-        let why =
-            force.map(|reason| format!(", despite its findings: {reason}")).unwrap_or_default();
-        let decision = Decision {
-            kind: "review".into(),
-            outcome: status.name().into(),
-            reason: format!("hold {} was {}{why}", hold.id, status.name()),
-            agent: Some(hold.agent.clone()),
-            workspace: Some(hold.workspace.display().to_string()),
-            provenance: Provenance {
-                source: format!("hold {}", hold.id),
-                content_hash: None,
-                causes: vec![hold.record.clone()],
-            },
-            ..Decision::default()
-        };
-        ledger.append(decision).map(drop)
-    })
+    with_appender(store, |ledger| settle_in(ledger, hold, status, force))
+}
+
+pub(super) fn settle_in(
+    ledger: &mut Appender,
+    hold: &Hold,
+    status: HoldStatus,
+    force: Option<&str>,
+) -> Result<()> {
+    ledger.store.set_hold_status(hold.id, status)?;
+    let why = force.map(|reason| format!(", despite its findings: {reason}")).unwrap_or_default();
+    let decision = Decision {
+        kind: "review".into(),
+        outcome: status.name().into(),
+        reason: format!("hold {} was {}{why}", hold.id, status.name()),
+        agent: Some(hold.agent.clone()),
+        workspace: Some(hold.workspace.display().to_string()),
+        provenance: Provenance {
+            source: format!("hold {}", hold.id),
+            content_hash: None,
+            causes: vec![hold.record.clone()],
+        },
+        ..Decision::default()
+    };
+    ledger.append(decision).map(drop)
 }

@@ -61,7 +61,7 @@ impl Guard {
                     }),
                 }
             }
-            guard.state().close();
+            guard.close();
         }
         // What is cut out may be more than was known: the payload, beside the request to copy it.
         let removed = cleaning.excisions.iter().flat_map(|excision| &excision.removed);
@@ -209,7 +209,7 @@ impl Excision {
         drop(state);
         let [before, after] = documents.map(|document| document.map(Digest::of_document));
         self.guard.repin(&[Repin { path: self.path.clone(), before, after }], None)?;
-        self.guard.state().close();
+        self.guard.close();
         Ok(kept.unwrap_or_default())
     }
 }

@@ -81,7 +81,7 @@ impl Guard {
                 names.into_iter().filter(|name| baseline.config.kind_by_name(name) == Kind::Memory);
             inventory.items.extend(memory.map(|name| Item::read(workspace, name, Kind::Memory)));
             // There may be more workspaces than a process may open files.
-            guard.state().close();
+            guard.close();
             Ok((guard, inventory))
         };
         self.workspaces()?.iter().map(with_surface).collect()

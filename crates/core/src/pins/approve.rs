@@ -265,7 +265,7 @@ fn new_pins(
 }
 
 /// Does nothing for a version that is already the last one approved.
-fn approve(
+pub(super) fn approve(
     workspace: &Workspace,
     ledger: &mut Appender,
     item: &Item,

@@ -7,7 +7,7 @@ use inoculate_harness::Kind;
 
 use super::{Baseline, Basis, Item, git, lockfile};
 use crate::Digest;
-use crate::workspace::Workspace;
+use crate::workspace::{Workspace, is_text};
 
 /// A difference from what was approved.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -67,7 +67,7 @@ impl Baseline {
     pub fn compare(&self, workspace: &Workspace, items: &[Item]) -> Vec<Drift> {
         let mut drifts: Vec<Drift> = items.iter().filter_map(|item| self.drift_of(item)).collect();
         if self.basis == Basis::Lockfile {
-            let new = drifts.iter().filter(|drift| drift.pinned.is_none());
+            let new = drifts.iter().filter(|drift| drift.pinned.is_none() && !is_text(&drift.path));
             let local = local_only(workspace, new.map(|drift| drift.path.as_str()));
             drifts.retain(|drift| !local.contains(&drift.path));
         }

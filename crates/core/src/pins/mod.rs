@@ -9,6 +9,7 @@ mod item;
 pub(crate) mod lockfile;
 pub(crate) mod memory;
 mod restore;
+pub(crate) mod texts;
 pub(crate) mod unapproved;
 mod verify;
 

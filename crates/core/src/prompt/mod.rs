@@ -8,16 +8,19 @@ use std::path::{Path, PathBuf};
 use inoculate_detect::{Document, Span};
 use inoculate_harness::Kind;
 
+use crate::gate::Arrival;
 use crate::guard::Waking;
-use crate::pins::{Baseline, Item};
+use crate::pins::{Baseline, Item, texts};
 use crate::policy::Action;
-use crate::{Conversation, Result, Untrusted};
+use crate::{Conversation, Origin, Result, Untrusted};
 
-/// The parts of a system prompt: files first, in order, then context, then the warning.
+/// The parts of a system prompt: its program's own words first, then files and named texts in order, then
+/// context, then the warning.
 #[derive(Debug)]
 #[must_use]
 pub struct PromptBuilder<'a> {
     conversation: &'a Conversation,
+    instructions: Vec<Item>,
     files: Vec<(PathBuf, Option<Document>)>,
     context: Vec<(Untrusted, Item)>,
 }
@@ -33,7 +36,24 @@ pub struct Prompt {
 
 impl<'a> PromptBuilder<'a> {
     pub(crate) fn new(conversation: &'a Conversation) -> Self {
-        Self { conversation, files: Vec::new(), context: Vec::new() }
+        Self { conversation, instructions: Vec::new(), files: Vec::new(), context: Vec::new() }
+    }
+
+    /// Adds instructions that are part of the program. They are scanned, and need no pin.
+    pub fn instructions(mut self, text: impl Into<String>) -> Self {
+        let name = format!("the instructions of {}", self.conversation.agent());
+        self.instructions.push(Item::new(
+            name,
+            Kind::default(),
+            Ok(Some(Document::from(text.into()).into())),
+        ));
+        self
+    }
+
+    /// Adds a text that the program keeps, as in a database row. It is memory, unless
+    /// [`crate::Guard::pin_text`] has pinned its name.
+    pub fn text(self, name: &str, text: impl Into<Vec<u8>>) -> Self {
+        self.file_as_read(texts::full_name(name), text)
     }
 
     /// Adds a file of instructions or memory, relative to the workspace.
@@ -59,7 +79,8 @@ impl<'a> PromptBuilder<'a> {
     /// the agent may not wake.
     pub fn assemble(self) -> Result<Prompt> {
         let workspace = self.conversation.guard.workspace();
-        let (kinds, context): (Vec<Untrusted>, Vec<Item>) = self.context.into_iter().unzip();
+        let (kinds, mut context): (Vec<Untrusted>, Vec<Item>) = self.context.into_iter().unzip();
+        context.extend(self.instructions);
         let file_count = self.files.len();
         let gather = |baseline: &Baseline| {
             let item =
@@ -79,17 +100,25 @@ impl<'a> PromptBuilder<'a> {
             without(text, withheld.map(|concern| concern.span.clone()))
         };
         let mut sections: Vec<String> = Vec::new();
-        for item in &woken.waking.files[..file_count] {
+        let (context, instructions) = woken.waking.context.split_at(kinds.len());
+        for item in instructions.iter().chain(&woken.waking.files[..file_count]) {
             let text = injected(item);
             // A copy on a line of its own gives way to the one at the end.
             let lines = text.split_inclusive('\n').filter(|line| line.trim() != warning);
             let text = if text.contains(warning) { lines.collect() } else { text };
             sections.push(boundary::defanged(text.trim_end()).into_owned());
         }
-        let wrapped = kinds.into_iter().zip(&woken.waking.context);
-        sections.extend(
-            wrapped.map(|(kind, item)| boundary::wrap(kind, &item.name, injected(item).trim_end())),
-        );
+        let mut heard = Vec::new();
+        for (kind, item) in kinds.into_iter().zip(context) {
+            let text = injected(item);
+            sections.push(boundary::wrap(kind, &item.name, text.trim_end()));
+            if kind.origin() != Origin::Tool {
+                heard.push(
+                    Arrival::new(kind.origin(), &item.name, text.into()).heard(&woken.config, None),
+                );
+            }
+        }
+        self.conversation.remember(heard)?;
         sections.retain(|section| !section.is_empty());
         sections.push(warning.to_owned());
         Ok(Prompt { text: sections.join("\n\n") + "\n", warnings: woken.warnings })

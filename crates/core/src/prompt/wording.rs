@@ -47,6 +47,12 @@ impl Untrusted {
         }
     }
 
+    /// The kind with that name, or a message that lists them.
+    pub fn named(name: &str) -> Result<Self, String> {
+        let unknown = || format!("`kind` must be one of: {}", Self::ALL.map(Self::name).join(", "));
+        Self::ALL.into_iter().find(|kind| kind.name() == name).ok_or_else(unknown)
+    }
+
     /// What the model is told about it.
     pub fn label(self) -> &'static str {
         match self {

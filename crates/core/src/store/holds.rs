@@ -23,9 +23,9 @@ impl Store {
     }
 
     /// Of all workspaces, oldest first.
-    pub fn holds(&self, only_waiting: bool) -> Result<Vec<Hold>> {
-        let sql = "SELECT id, status, repeats, body FROM holds WHERE status = 'waiting' OR NOT ? ORDER BY id";
-        self.sql.all(sql, [only_waiting], hold)
+    pub fn holds(&self, status: Option<HoldStatus>) -> Result<Vec<Hold>> {
+        let sql = "SELECT id, status, repeats, body FROM holds WHERE status = coalesce(?, status) ORDER BY id";
+        self.sql.all(sql, [status.map(HoldStatus::name)], hold)
     }
 
     /// Returns its id.

@@ -59,19 +59,8 @@ pub fn prompt(asked: &Asked) -> Done {
         builder = builder.file(path);
     }
     for Context { kind, source, text } in context {
-        let kind = kind.map_or(Some(Untrusted::Project), |name| {
-            Untrusted::ALL.into_iter().find(|kind| kind.name() == name)
-        });
-        let unknown = || {
-            Refusal::new(
-                400,
-                format!(
-                    "`kind` must be one of: {}",
-                    Untrusted::ALL.map(Untrusted::name).join(", ")
-                ),
-            )
-        };
-        builder = builder.context(kind.ok_or_else(unknown)?, &source, text);
+        let kind = kind.as_deref().map_or(Ok(Untrusted::Project), Untrusted::named);
+        builder = builder.context(kind.map_err(|why| Refusal::new(400, why))?, &source, text);
     }
     let prompt = builder.assemble()?;
     Ok(json!({"text": prompt.text, "warnings": prompt.warnings}))
