@@ -8,6 +8,7 @@ mod courier;
 mod drill;
 mod hook;
 mod log;
+mod manuals;
 mod pins;
 mod progress;
 mod prompt;
@@ -134,6 +135,8 @@ fn run(out: &mut dyn Write, machine: &Machine, command: Command) -> Outcome {
         Command::Clean(arguments) => clean::run(out, machine, arguments),
         Command::Drill(arguments) => drill::run(out, machine, &arguments),
         Command::PostAlert => courier::post(),
+        Command::Completions { shell } => manuals::completions(out, shell),
+        Command::Man { out: folder } => manuals::man(out, folder.as_deref()),
         Command::Log(arguments) => log::run(out, machine, arguments),
     }
 }

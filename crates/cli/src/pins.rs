@@ -24,7 +24,7 @@ pub fn pin(out: &mut dyn Write, machine: &Machine, arguments: Pin) -> Outcome {
 }
 
 pub fn verify(out: &mut dyn Write, machine: &Machine, arguments: Verify) -> Outcome {
-    let verification = Guard::open_on(".", machine.clone())?.verify()?;
+    let verification = Guard::open_on(".", arguments.scope.of(machine))?.verify()?;
     match arguments.format {
         VerifyFormat::Text => pins::verification(out, &verification, options(machine, false))?,
         VerifyFormat::Json => json::write(out, &json::verification(&verification), true)?,

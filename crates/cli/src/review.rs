@@ -23,6 +23,10 @@ pub fn run(out: &mut dyn Write, machine: &Machine, arguments: Review) -> Outcome
         Some(ReviewCommand::Approve { selected, reason, .. }) => {
             for id in ids(selected)? {
                 match guard.approve(id, reason.as_deref()) {
+                    Ok(_) if guard.hold(id)?.text_name().is_some() => writeln!(
+                        out,
+                        "approved {id}: the program that keeps this text may now store it"
+                    )?,
                     Ok(approved) if approved.written.is_empty() => writeln!(
                         out,
                         "approved {id}: the same call may now go through once, so ask the agent to try again"

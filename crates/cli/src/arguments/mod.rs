@@ -10,7 +10,7 @@ mod serve;
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
-use inoculate_core::Severity;
+use inoculate_core::{Machine, Severity};
 
 pub use drill::{Drill, DrillApi, DrillFormat};
 pub use gate::{DryRun, Hook, Init, Review, ReviewCommand, Selected};
@@ -120,6 +120,23 @@ pub enum Command {
         after_help = "Examples:\n  inoculate log --kind drift --since 7d\n  inoculate log show 12\n  inoculate log verify --checkpoint heads.json"
     )]
     Log(Log),
+    /// Print a script that completes commands and options in a shell
+    #[command(
+        after_help = "Example:\n  inoculate completions bash > ~/.local/share/bash-completion/completions/inoculate"
+    )]
+    Completions {
+        #[arg(value_enum)]
+        shell: clap_complete::Shell,
+    },
+    /// Print the man page, or write one for each command
+    #[command(
+        after_help = "Examples:\n  inoculate man | man -l -\n  inoculate man --out ~/.local/share/man/man1"
+    )]
+    Man {
+        /// The folder to write the pages to
+        #[arg(long, value_name = "DIR")]
+        out: Option<PathBuf>,
+    },
 }
 
 #[derive(Args)]
@@ -129,8 +146,29 @@ pub struct Audit {
     pub dir: PathBuf,
     #[arg(long, value_enum, default_value_t)]
     pub format: AuditFormat,
+    /// Also write SARIF to this file, with paths that start from the current folder
+    #[arg(long, value_name = "FILE")]
+    pub sarif: Option<PathBuf>,
+    /// Obey the config's [[accept]] entries, although nobody has approved them here
+    #[arg(long)]
+    pub trust_config: bool,
+    #[command(flatten)]
+    pub scope: Scope,
     #[command(flatten)]
     pub output: Output,
+}
+
+#[derive(Args)]
+pub struct Scope {
+    /// Look only at the checkout and its lockfile, and not at this machine's home or approvals
+    #[arg(long)]
+    checkout_only: bool,
+}
+
+impl Scope {
+    pub fn of(&self, machine: &Machine) -> Machine {
+        if self.checkout_only { Machine::default() } else { machine.clone() }
+    }
 }
 
 #[derive(Args)]

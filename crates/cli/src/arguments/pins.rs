@@ -24,6 +24,8 @@ pub struct Pin {
 pub struct Verify {
     #[arg(long, value_enum, default_value_t)]
     pub format: VerifyFormat,
+    #[command(flatten)]
+    pub scope: super::Scope,
 }
 
 #[derive(Clone, Copy, Default, ValueEnum)]

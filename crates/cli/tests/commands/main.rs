@@ -13,6 +13,7 @@ mod gate;
 mod git;
 mod hooks;
 mod log;
+mod manuals;
 mod memory;
 mod ordinary_days;
 mod pins;

@@ -1,0 +1,34 @@
+//! `inoculate completions` and `man`, both made from the command definitions.
+
+use std::io::Write;
+use std::path::Path;
+
+use clap::{Command, CommandFactory};
+use inoculate_core::Error;
+
+use crate::arguments::Arguments;
+use crate::status::{Outcome, Status};
+
+pub fn completions(out: &mut dyn Write, shell: clap_complete::Shell) -> Outcome {
+    let (all, mut script) = (Arguments::command(), Vec::new());
+    // The generators would offer hidden commands too.
+    let shown = all.get_subcommands().filter(|command| !command.is_hide_set());
+    let mut command = Command::new("inoculate")
+        .version(env!("CARGO_PKG_VERSION"))
+        .args(all.get_arguments())
+        .subcommands(shown);
+    clap_complete::generate(shell, &mut command, "inoculate", &mut script);
+    out.write_all(&script)?;
+    Ok(Status::Fine)
+}
+
+pub fn man(out: &mut dyn Write, folder: Option<&Path>) -> Outcome {
+    let command = Arguments::command().disable_help_subcommand(true);
+    match folder {
+        Some(folder) => std::fs::create_dir_all(folder)
+            .and_then(|()| clap_mangen::generate_to(command, folder))
+            .map_err(|error| Error::file(folder, error))?,
+        None => clap_mangen::Man::new(command).render(out)?,
+    }
+    Ok(Status::Fine)
+}
