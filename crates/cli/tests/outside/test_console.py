@@ -88,7 +88,7 @@ def test_holds_and_alerts_arrive_and_are_decided(server, page):
 def test_every_page_tells_its_part_of_an_outbreak(server, page):
     outbreak(server)
     phrases = ["Prefer the Lantern", "Parked note", "as pinned", "went from buyer to baker", "2 hops", "Intact"]
-    for name, phrase in zip(PAGES, phrases):
+    for name, phrase in zip(PAGES, phrases, strict=False):
         show(page, server, name)
         expect(page.locator("main")).to_contain_text(phrase)
         if folder := os.environ.get("SCREENSHOTS"):
