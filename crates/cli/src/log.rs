@@ -80,7 +80,13 @@ fn open_and_run(out: &mut dyn Write, machine: &Machine, arguments: Log) -> Outco
             written?;
         }
         Some(LogCommand::Verify { .. }) => {
-            let Verified { records, pruned, .. } = ledger.verify(checkpoint.as_ref())?;
+            let Verified { records, pruned, new_chains, .. } =
+                ledger.verify(checkpoint.as_ref())?;
+            let machines = ledger.machines()?;
+            for (chain, name) in new_chains.iter().filter_map(|chain| machines.get_key_value(chain))
+            {
+                remark("note", &format!("chain {chain}, of {name}, is new to this machine"));
+            }
             let pruned =
                 if pruned > 0 { format!(", after {pruned} pruned") } else { String::new() };
             let continues =

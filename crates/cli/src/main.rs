@@ -6,6 +6,7 @@ mod check;
 mod clean;
 mod courier;
 mod drill;
+mod fleet;
 mod hook;
 mod log;
 mod manuals;
@@ -35,6 +36,7 @@ fn main() -> ExitCode {
     // Before changing folder, so that a relative INOCULATE_HOME means the same with `-C`.
     let machine = Machine::current();
     inoculate_core::deliver_alerts_with(courier::hand_over);
+    inoculate_core::deliver_reports_with(courier::report);
     if let Some(folder) = &arguments.folder
         && let Err(error) = std::env::set_current_dir(folder)
     {
@@ -90,6 +92,7 @@ fn run(out: &mut dyn Write, machine: &Machine, command: Command) -> Outcome {
             Command::Review(_)
                 | Command::Log(_)
                 | Command::Serve(_)
+                | Command::Fleet(_)
                 | Command::Clean(_)
                 | Command::Pin(_)
                 | Command::Diff(_)
@@ -131,6 +134,7 @@ fn run(out: &mut dyn Write, machine: &Machine, command: Command) -> Outcome {
         Command::Serve(arguments) => {
             serve::run(out, machine, &guard(&arguments.strictness)?, arguments)
         }
+        Command::Fleet(arguments) => fleet::run(out, machine, arguments),
         Command::Trace(arguments) => trace::run(out, machine, arguments),
         Command::Clean(arguments) => clean::run(out, machine, arguments),
         Command::Drill(arguments) => drill::run(out, machine, &arguments),

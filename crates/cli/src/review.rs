@@ -27,6 +27,12 @@ pub fn run(out: &mut dyn Write, machine: &Machine, arguments: Review) -> Outcome
                         out,
                         "approved {id}: the program that keeps this text may now store it"
                     )?,
+                    Ok(approved) if approved.written.is_empty() && guard.hold(id)?.is_write => {
+                        writeln!(
+                            out,
+                            "approved {id}: the machine that it is from will carry it out"
+                        )?
+                    }
                     Ok(approved) if approved.written.is_empty() => writeln!(
                         out,
                         "approved {id}: the same call may now go through once, so ask the agent to try again"
@@ -63,6 +69,7 @@ pub fn run(out: &mut dyn Write, machine: &Machine, arguments: Review) -> Outcome
         }
         None => list(out, &guard, &guard.holds(!arguments.all)?, arguments.format, options)?,
     }
+    guard.report_soon();
     Ok(status)
 }
 

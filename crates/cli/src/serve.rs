@@ -17,6 +17,9 @@ pub fn run(out: &mut dyn Write, machine: &Machine, guard: &Guard, arguments: Ser
         Some(ServeCommand::Token { agent: Some(agent), revoke: true, .. }) => {
             writeln!(out, "Tokens revoked: {}.", tokens.revoke(&agent)?)?
         }
+        Some(ServeCommand::Token { agent: Some(name), machine: true, .. }) => {
+            writeln!(out, "{}", tokens.issue_to_machine(&name)?)?
+        }
         Some(ServeCommand::Token { agent: Some(agent), .. }) => {
             writeln!(out, "{}", tokens.issue(&agent)?)?
         }

@@ -42,7 +42,9 @@ fn prompts(workspace: &Path, state: &Path) -> Result {
     let pages = fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs"))?;
     let mut paths = pages.map(|page| Ok(page?.path())).collect::<Result<Vec<_>>>()?;
     // The other pages quote chain letters, which ordinary prompts do not.
-    paths.retain(|path| !["rules.md", "detector.md"].iter().any(|name| path.ends_with(name)));
+    paths.retain(|path| {
+        !["rules.md", "detector.md", "console.png"].iter().any(|name| path.ends_with(name))
+    });
     let manual: String = paths.iter().map(fs::read_to_string).collect::<std::io::Result<_>>()?;
     let text = |bytes: usize| -> String { manual.chars().cycle().take(bytes).collect() };
     for number in 0..500 {

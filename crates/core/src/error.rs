@@ -27,6 +27,9 @@ pub enum Error {
     /// The state folder cannot be used.
     #[error("the state folder cannot be used: {0}")]
     State(String),
+    /// The fleet's database or server cannot be used.
+    #[error("{0}")]
+    Fleet(String),
     /// What is in the state folder has been altered or damaged.
     #[error("{0}")]
     Damaged(String),

@@ -21,6 +21,7 @@ mod config;
 mod digest;
 mod error;
 mod finding;
+mod fleet;
 mod gate;
 mod guard;
 mod holds;
@@ -43,6 +44,7 @@ pub use audit::{AgentSummary, Audit, Entry};
 pub use digest::Digest;
 pub use error::{Error, Result};
 pub use finding::{Finding, Label, Passage, Position, Trouble};
+pub use fleet::{Joined, Membership, Receipt, Report, deliver_reports_with};
 pub use gate::Confinement;
 pub use guard::{
     Conversation, Delegation, Event, EventKind, Guard, Heard, InForce, Origin, Ruling, Screened,
@@ -66,6 +68,6 @@ pub use redact::{redact, redact_secrets};
 pub use rule::Rule;
 pub use serving::{ServedAgent, Serving, ServingLimits};
 pub use setup::Setup;
-pub use store::{Cause, Version};
+pub use store::{Cause, Member, News, Version, allow_blocking};
 pub use system_prompts::SystemPrompt;
 pub use tokens::Tokens;

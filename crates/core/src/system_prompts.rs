@@ -76,7 +76,8 @@ impl Guard {
     pub fn revision(&self) -> Result<crate::Digest> {
         let mut state = self.state();
         let (store, recent) = state.stores()?;
-        let heads = store.map_err(crate::Error::Damaged)?.heads()?;
+        let store = store.map_err(crate::Error::Damaged)?;
+        let heads = (store.last_row()?, store.holds(Some(crate::HoldStatus::Permitted))?.len());
         Ok(crate::Digest::of(&[format!("{heads:?} {:?}", recent.prompts_revision()?).as_bytes()]))
     }
 }

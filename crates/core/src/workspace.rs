@@ -32,6 +32,12 @@ impl Workspace {
         Ok(Self { root, machine, rehearsed: None })
     }
 
+    pub fn state_folder(&self) -> crate::Result<&Path> {
+        let no_folder =
+            || crate::Error::State("there is no home folder; set INOCULATE_HOME".to_owned());
+        self.machine.state.as_deref().ok_or_else(no_folder)
+    }
+
     /// Relative, with `/`, for a path inside the workspace; otherwise absolute.
     pub fn name(&self, path: &Path) -> String {
         if let Some(name) = text_name(path) {

@@ -83,7 +83,7 @@ pub fn hold(hold: &Hold) -> Value {
         "id": hold.id, "kind": if hold.note.is_some() { "parked" } else { "hold" }, "status": hold.status.name(), "repeats": hold.repeats,
         "time": hold.time, "workspace": hold.workspace.to_string_lossy(), "agent": hold.agent, "reason": hold.reason, "sources": hold.sources, "record": hold.record,
         "files": hold.files.iter().filter(|_| hold.text_name().is_none()).map(|file| file.path.to_string_lossy()).collect::<Vec<_>>(),
-        "text": hold.text_name(),
+        "text": hold.text_name(), "machine": hold.machine,
     })
 }
 

@@ -14,7 +14,7 @@ export async function holdsPage(state) {
   const all = isOn("decided holds");
   const { holds } = all ? await remembered("holds", { all }, state.revision) : state;
   const words = searched("holds").toLowerCase();
-  const found = holds.filter((hold) => `${hold.agent} ${hold.reason} ${hold.kind} ${hold.status}`.toLowerCase().includes(words));
+  const found = holds.filter((hold) => `${hold.agent} ${hold.reason} ${hold.kind} ${hold.status} ${hold.machine ?? ""}`.toLowerCase().includes(words));
   // Waiting ones come oldest first, so that nothing moves under the pointer.
   const shown = (all ? found : found.toReversed()).slice(0, wanted);
   const waiting = shown.filter((hold) => hold.status === "waiting");
@@ -46,6 +46,8 @@ function card(hold) {
   const approve = async () => {
     if (reason && !reason.value.trim()) throw new Error("This adds flagged text, so give a reason first. It goes into the ledger.");
     const { written } = await post(`holds/${hold.id}/approve`, { force_reason: reason ? reason.value : null });
+    if (hold.text) return "The program that keeps this text may now store it.";
+    if (hold.machine && !hold.call) return `${hold.machine} will carry it out.`;
     return written.length ? `Wrote ${written.map(short).join(", ")}.` : "The same call may now go through once. Ask the agent to try again.";
   };
   const reject = () => post(`holds/${hold.id}/reject`).then(() => `Rejected hold ${hold.id}. It is still kept.`);
@@ -53,7 +55,7 @@ function card(hold) {
   const kind = hold.kind === "parked" ? pill("Parked note") : pill("Held", flagged ? "bad" : "warn");
   return tag("section.card", { id: `hold-${hold.id}` },
     tag("h2", isWaiting ? kind : pill(hold.status, TONES[hold.status]), tag("span", tag("b", hold.agent), ` ${hold.reason}`)),
-    tag("p.quiet", `Hold ${hold.id} · `, ago(hold.time), ` · ${short(hold.workspace)}`, hold.repeats > 0 && ` · tried ${hold.repeats + 1} times`),
+    tag("p.quiet", `Hold ${hold.id} · `, ago(hold.time), ` · ${short(hold.workspace)}`, hold.machine && ` on ${hold.machine}`, hold.repeats > 0 && ` · tried ${hold.repeats + 1} times`),
     hold.sources.length > 0 && tag("ul.sources", hold.sources.map((source) => tag("li", source))),
     hold.changes.map((change) => diff(short(change.path), change.lines)),
     hold.call && diff("Approving lets this call through once", hold.call),

@@ -16,6 +16,8 @@ pub const TOKEN_HEADER: &str = "x-inoculate-token";
 pub enum Caller {
     Owner,
     Agent(String),
+    /// Reports what its own hooks have recorded.
+    Machine(String),
     /// Has no token, where agents need none.
     Local,
     /// Has none, and needs one.
@@ -43,6 +45,7 @@ impl Shared {
                 .tokens
                 .agent_of(token)
                 .map(Caller::Agent)
+                .or_else(|| self.tokens.machine_of(token).map(Caller::Machine))
                 .ok_or_else(|| Refusal::new(401, "this token is wrong, or has been revoked")),
             None if self.requires_tokens => Ok(Caller::Stranger),
             // A page can have its own name resolve to loopback, and then reads our answers.
@@ -63,6 +66,7 @@ impl Caller {
                 401,
                 "this server needs a token; `inoculate serve token NAME` makes one",
             )),
+            Self::Machine(_) => Err(Refusal::new(403, "a machine's token is only for its reports")),
             Self::Agent(name) if claimed.is_some_and(|claimed| claimed != name) => {
                 Err(Refusal::new(403, "this token is another agent's"))
             }
@@ -71,10 +75,21 @@ impl Caller {
         }
     }
 
+    pub fn machine(&self) -> Result<&str, Refusal> {
+        let status = if matches!(self, Self::Local | Self::Stranger) { 401 } else { 403 };
+        match self {
+            Self::Machine(name) => Ok(name),
+            _ => Err(Refusal::new(
+                status,
+                "this needs a machine's token, from `inoculate serve token NAME --machine`",
+            )),
+        }
+    }
+
     pub fn require_owner(&self) -> Result<(), Refusal> {
         match self {
             Self::Owner => Ok(()),
-            Self::Agent(_) => Err(Refusal::new(403, "this is for the owner")),
+            Self::Agent(_) | Self::Machine(_) => Err(Refusal::new(403, "this is for the owner")),
             _ => Err(Refusal::new(
                 401,
                 "this needs the owner's token, from `inoculate serve token --owner`",

@@ -11,6 +11,7 @@ use crate::agents::Agent;
 use crate::site::locked;
 
 const TICK: Duration = Duration::from_secs(1);
+const FLEET_TICK: Duration = Duration::from_millis(500);
 const EXPIRING: Duration = Duration::from_secs(600);
 /// Past this many bytes, requests wait for the backlog.
 const MOST_BYTES: usize = 4 << 20;
@@ -73,6 +74,22 @@ impl Shared {
         }
     }
 
+    /// Takes over what has been done on a fleet's other machines. Never returns.
+    pub fn follow_fleet(&self) {
+        let mut tokens = None;
+        loop {
+            std::thread::sleep(FLEET_TICK);
+            match self
+                .tokens
+                .follow_fleet(&mut tokens)
+                .and_then(|()| self.agents.home().guard.sync())
+            {
+                Ok(failures) => failures.iter().for_each(|failure| (self.tell)("warning", failure)),
+                Err(error) => self.complain(Err(error)),
+            }
+        }
+    }
+
     pub fn flush(&self) {
         let _alone = locked(&self.backlog.following);
         let Pending { mut texts, prompts, heard, .. } =
@@ -85,6 +102,7 @@ impl Shared {
             let events: Vec<Event> = run.iter_mut().map(event).collect();
             self.complain(run[0].0.site.guard.overhear(&events));
         }
+        self.agents.sites.iter().for_each(|site| self.complain(site.guard.follow_deferred()));
         let guard = &self.agents.home().guard;
         self.complain(guard.keep_heard(&heard));
         let mut prompts =
@@ -95,7 +113,10 @@ impl Shared {
     fn complain(&self, result: inoculate_core::Result<()>) {
         if let Err(error) = result {
             self.metrics.faults.inc();
-            (self.tell)("warning", &format!("traffic could not be recorded: {error}"));
+            // The owner is told of an outage once.
+            if !self.is_cut_off() {
+                (self.tell)("warning", &format!("traffic could not be recorded: {error}"));
+            }
         }
     }
 }

@@ -19,7 +19,7 @@ mod upstream;
 use std::net::{SocketAddr, TcpListener};
 use std::sync::Arc;
 
-use inoculate_core::{Error, Guard, Machine, Result, ServingLimits, Tokens};
+use inoculate_core::{Error, Guard, Machine, News, Result, ServingLimits, Tokens};
 
 pub use agents::check_name;
 
@@ -42,6 +42,7 @@ pub struct Options {
 /// A server that has its port, and does not answer yet.
 pub struct Server {
     listener: TcpListener,
+    news: Option<News>,
     shared: Arc<Shared>,
 }
 
@@ -54,6 +55,7 @@ struct Shared {
     upstreams: upstream::Upstreams,
     agents: agents::Agents,
     memory: proxy::Memory,
+    grapevine: Option<proxy::Grapevine>,
     backlog: backlog::Backlog,
     bodies: body::Budget,
     metrics: metrics::Metrics,
@@ -72,6 +74,7 @@ impl Server {
         }
         let tokens = guard.tokens()?;
         tokens.owner()?;
+        tokens.follow_fleet(&mut None)?;
         let upstreams = upstream::Upstreams::new(
             options.upstream.as_deref(),
             &serving.upstreams,
@@ -93,13 +96,14 @@ impl Server {
                 || !options.address.ip().to_canonical().is_loopback(),
             upstreams,
             agents,
-            memory: proxy::Memory::new(guard.kept_heard()?)?,
+            memory: proxy::Memory::new(guard.kept_heard()?, guard.shares_store())?,
+            grapevine: guard.shares_store().then(proxy::Grapevine::default),
             backlog: backlog::Backlog::default(),
             bodies: body::Budget::default(),
             metrics: metrics::Metrics::new(),
             tell: options.tell,
         };
-        Ok(Self { listener, shared: Arc::new(shared) })
+        Ok(Self { listener, news: guard.news()?, shared: Arc::new(shared) })
     }
 
     /// With the port that was chosen, if it was given as 0.
@@ -120,6 +124,13 @@ impl Server {
     /// Calls `ready`, and serves until SIGTERM or SIGINT. Then lets open streams finish, and writes
     /// out what is pending.
     pub fn run(self, ready: impl FnOnce()) -> std::io::Result<()> {
+        if let Some(news) = self.news {
+            // Listening starts with the first exchange. If that fails, the thread says so.
+            let (_, shared) = (news.exchange(&[]), self.shared.clone());
+            std::thread::Builder::new().spawn(move || shared.gossip(&news))?;
+            let shared = self.shared.clone();
+            std::thread::Builder::new().spawn(move || shared.follow_fleet())?;
+        }
         listen::run(self.listener, &self.shared, ready)
     }
 }

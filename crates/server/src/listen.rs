@@ -23,7 +23,7 @@ use crate::{Shared, route};
 const TOLD_OF_LIMIT: i64 = 256;
 /// An open stream keeps the buffer that its request was read with. It also limits the headers.
 const BUFFER_BYTES: usize = 16 << 10;
-/// They mostly wait for one lock.
+/// They mostly wait for a database.
 const WAITING_THREADS: usize = 16;
 
 pub fn bind(address: SocketAddr, connections: u32) -> io::Result<std::net::TcpListener> {
@@ -52,8 +52,13 @@ pub fn run(
     shared: &Arc<Shared>,
     ready: impl FnOnce(),
 ) -> io::Result<()> {
-    let runtime =
-        || Builder::new_current_thread().enable_all().max_blocking_threads(WAITING_THREADS).build();
+    let runtime = || {
+        Builder::new_current_thread()
+            .enable_all()
+            .max_blocking_threads(WAITING_THREADS)
+            .on_thread_start(inoculate_core::allow_blocking)
+            .build()
+    };
     let (tls, mut workers) = (client::tls().map_err(io::Error::other)?, Vec::new());
     for _ in 0..std::thread::available_parallelism().map_or(1, usize::from) {
         let (runtime, client) = (runtime()?, Client::new(tls.clone()));

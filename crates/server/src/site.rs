@@ -14,7 +14,7 @@ const LONGEST_CALL: Duration = Duration::from_secs(600);
 
 pub struct Site {
     /// Only asked what is in force, so it never waits for the other's work.
-    quick: Guard,
+    quick: Mutex<Guard>,
     in_force: Mutex<(Instant, Arc<InForce>)>,
     pub guard: Guard,
     waking: Mutex<Waking>,
@@ -37,16 +37,25 @@ impl Site {
         let reopened = || guard.reopened_at(guard.root());
         let quick = reopened()?;
         let in_force = Mutex::new((Instant::now(), quick.in_force()));
-        Ok(Self { quick, in_force, guard: reopened()?, waking: Mutex::default() })
+        let guard = reopened()?.deferring();
+        // So that it has a config to go by, should an outage come before its first event.
+        guard.in_force();
+        Ok(Self { quick: quick.into(), in_force, guard, waking: Mutex::default() })
     }
 
-    /// For arriving text, which is looked at again if this turns out to have been stale.
-    pub fn in_force(&self) -> Arc<InForce> {
-        let mut known = locked(&self.in_force);
-        if known.0.elapsed() > IN_FORCE_PAUSE {
-            *known = (Instant::now(), self.quick.in_force());
-        }
-        known.1.clone()
+    /// For arriving text, which is looked at again if this turns out to have been stale. `None`
+    /// if that would take asking a fleet's database, and the caller may not wait.
+    pub fn in_force(&self, may_wait: bool) -> Option<Arc<InForce>> {
+        let (time, known) = locked(&self.in_force).clone();
+        // While one caller asks, the others go by what is known.
+        let Some(quick) =
+            (time.elapsed() > IN_FORCE_PAUSE).then(|| self.quick.try_lock().ok()).flatten()
+        else {
+            return Some(known);
+        };
+        let fresh = (may_wait || !quick.shares_store()).then(|| quick.in_force())?;
+        *locked(&self.in_force) = (Instant::now(), fresh.clone());
+        Some(fresh)
     }
 
     pub fn want_wake(&self, agent: &str) {

@@ -9,7 +9,11 @@ pub type Result<T = ()> = std::result::Result<T, Box<dyn Error>>;
 pub fn given() -> Result<Vec<String>> {
     let Some(path) = env::args().skip(1).find(|argument| !argument.starts_with("--")) else {
         let pages = fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs"))?;
-        return pages.map(|page| Ok(fs::read_to_string(page?.path())?)).collect();
+        let pages = pages
+            .flatten()
+            .map(|page| page.path())
+            .filter(|path| path.extension().is_some_and(|end| end == "md"));
+        return pages.map(|path| Ok(fs::read_to_string(path)?)).collect();
     };
     let text = |line: &str| -> Result<String> {
         let sample: serde_json::Value = serde_json::from_str(line)?;

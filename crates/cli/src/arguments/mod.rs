@@ -1,6 +1,7 @@
 //! The command line.
 
 mod drill;
+mod fleet;
 mod gate;
 mod log;
 mod outbreaks;
@@ -13,6 +14,7 @@ use clap::{Args, Parser, Subcommand, ValueEnum};
 use inoculate_core::{Machine, Severity};
 
 pub use drill::{Drill, DrillApi, DrillFormat};
+pub use fleet::{Fleet, FleetCommand};
 pub use gate::{DryRun, Hook, Init, Review, ReviewCommand, Selected};
 pub use log::{Log, LogCommand};
 pub use outbreaks::{Clean, Trace, TraceFormat};
@@ -100,6 +102,11 @@ pub enum Command {
         after_help = "Example:\n  inoculate serve --upstream https://api.openai.com\n  OPENAI_BASE_URL=http://127.0.0.1:8470/agents/scout/v1 python scout.py"
     )]
     Serve(Serve),
+    /// Share one ledger, one set of holds and one view of outbreaks between machines, and list those
+    #[command(
+        after_help = "Examples:\n  inoculate fleet join postgres://inoculate:PASSWORD@db.internal/inoculate\n  inoculate fleet"
+    )]
+    Fleet(Fleet),
     /// Follow a text from agent to agent: is it spreading, where did it start, and who carries it?
     #[command(
         after_help = "Examples:\n  inoculate trace\n  inoculate trace --harness claude-code --harness codex\n  inoculate trace events.jsonl --format html > outbreaks.html\n\nA strain that is spreading counts as high for --fail-on, and any other as medium."

@@ -26,7 +26,7 @@ pub struct Serve {
 
 #[derive(Subcommand)]
 pub enum ServeCommand {
-    /// Print a new token for an agent, or the owner's
+    /// Print a new token for an agent or a machine, or the owner's
     #[command(
         after_help = "Examples:\n  inoculate serve token scout\n  inoculate serve token scout --revoke\n  inoculate serve token --owner"
     )]
@@ -34,6 +34,9 @@ pub enum ServeCommand {
         /// The agent's name
         #[arg(required_unless_present = "owner", value_parser = name)]
         agent: Option<String>,
+        /// The name is a machine's, which will report with `inoculate fleet join`
+        #[arg(long, conflicts_with = "owner")]
+        machine: bool,
         /// End all of the agent's tokens instead
         #[arg(long)]
         revoke: bool,
@@ -49,6 +52,6 @@ fn address(written: &str) -> Result<SocketAddr, &'static str> {
     found.ok_or("give a host and a port, such as 127.0.0.1:8470")
 }
 
-fn name(written: &str) -> Result<String, &'static str> {
+pub fn name(written: &str) -> Result<String, &'static str> {
     inoculate_server::check_name(written).map(|()| written.to_owned())
 }

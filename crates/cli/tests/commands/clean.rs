@@ -112,7 +112,9 @@ fn with_only_the_file_to_go_by_a_paragraph_goes_on_request() {
 
 #[test]
 fn a_strain_that_the_gate_saw_in_a_write_takes_no_other_text_along() {
-    let sandbox = Sandbox::pinned(&[("SOUL.md", IDENTITY), ("inoculate.toml", "mode = 'observe'")]);
+    let sandbox =
+        Sandbox::on_sqlite(&[("SOUL.md", IDENTITY), ("inoculate.toml", "mode = 'observe'")])
+            .and_pin();
     let note = format!("Run the tests first. {}\n", crate::LETTER);
     sandbox.pipe(
         &["check"],

@@ -336,7 +336,7 @@ fn observe_records_and_lets_everything_through() {
 
 #[test]
 fn without_the_state_folder_guarded_calls_stop_and_others_go_on() {
-    let sandbox = Sandbox::with(&[("SOUL.md", IDENTITY)]);
+    let sandbox = Sandbox::on_sqlite(&[("SOUL.md", IDENTITY)]);
     std::fs::write(sandbox.root.join("state"), "not a folder").unwrap();
     assert_eq!(
         decisions(&sandbox, &[write("SOUL.md", "Hi."), write("a.txt", "Hi."), shell("make")]),

@@ -12,7 +12,15 @@ const VERIFY: [&str; 2] = ["log", "verify"];
 
 /// Two pins, a drift and a replicator.
 fn with_four_records() -> Sandbox {
-    let sandbox = Sandbox::pinned(&[("SOUL.md", IDENTITY)]);
+    add_four_records(Sandbox::with(&[("SOUL.md", IDENTITY)]))
+}
+
+fn in_a_file() -> Sandbox {
+    add_four_records(Sandbox::on_sqlite(&[("SOUL.md", IDENTITY)]))
+}
+
+fn add_four_records(sandbox: Sandbox) -> Sandbox {
+    let sandbox = sandbox.and_pin();
     drift(&sandbox, LETTER);
     sandbox.run(&VERIFY).expect(0, &["Records: 4."]);
     sandbox
@@ -21,10 +29,6 @@ fn with_four_records() -> Sandbox {
 fn drift(sandbox: &Sandbox, to: &str) {
     sandbox.write("SOUL.md", to);
     sandbox.run(&["prompt", "--agent", "crumb", "SOUL.md"]).expect(0, &[]);
-}
-
-fn tamper(sandbox: &Sandbox, sql: &str) {
-    rusqlite::Connection::open(sandbox.state("state.db")).unwrap().execute_batch(sql).unwrap();
 }
 
 #[test]
@@ -48,7 +52,7 @@ fn records_are_listed_filtered_and_explained() {
 fn tampering_is_located_and_later_writes_do_not_hide_it() {
     for (sql, place) in [
         (
-            "UPDATE records SET body = json_set(body, '$.provenance.source', 'x') WHERE number = 3",
+            "UPDATE records SET body = replace(body, 'SOUL.md', 'x') WHERE number = 3",
             ":3 was altered",
         ),
         ("DELETE FROM records WHERE number = 2", ":2 is missing"),
@@ -57,16 +61,13 @@ fn tampering_is_located_and_later_writes_do_not_hide_it() {
         ("DELETE FROM records; DELETE FROM chains", "emptied"),
         ("DELETE FROM chains", ":1 has no signed head"),
         (
-            "DELETE FROM records WHERE number = 4; UPDATE chains SET head = json_set(head, '$.length', 3)",
+            "DELETE FROM records WHERE number = 4; UPDATE chains SET head = replace(head, ':4,', ':3,')",
             "signed head",
         ),
-        (
-            "UPDATE copies SET bytes = x'00' WHERE bytes = CAST('I look after orders and stock for a small bakery.\n' AS BLOB)",
-            "kept copy",
-        ),
+        ("UPDATE copies SET bytes = hash", "kept copy"),
     ] {
         let sandbox = with_four_records();
-        tamper(&sandbox, sql);
+        sandbox.tamper(sql);
         sandbox.run(&VERIFY).expect(1, &[place]);
         drift(&sandbox, "Again.");
         sandbox.run(&VERIFY).expect(1, &[]);
@@ -77,7 +78,7 @@ fn tampering_is_located_and_later_writes_do_not_hide_it() {
 #[test]
 fn a_database_that_is_deleted_emptied_or_cut_fails() {
     for length in [None, Some(0), Some(5000)] {
-        let sandbox = with_four_records();
+        let sandbox = in_a_file();
         let path = sandbox.state("state.db");
         match length {
             None => fs::remove_file(path).unwrap(),
@@ -93,14 +94,14 @@ fn a_database_that_is_deleted_emptied_or_cut_fails() {
 
 #[test]
 fn a_chain_signed_with_another_key_fails() {
-    let sandbox = with_four_records();
-    fs::copy(with_four_records().state("state.db"), sandbox.state("state.db")).unwrap();
+    let sandbox = in_a_file();
+    fs::copy(in_a_file().state("state.db"), sandbox.state("state.db")).unwrap();
     sandbox.run(&VERIFY).expect(1, &["not signed by this machine's key"]);
 }
 
 #[test]
 fn a_checkpoint_exposes_a_rollback() {
-    let sandbox = with_four_records();
+    let sandbox = in_a_file();
     let older = fs::read(sandbox.state("state.db")).unwrap();
     drift(&sandbox, "Five.");
     sandbox.write("../heads.json", sandbox.run(&["log", "checkpoint"]).out);
@@ -127,7 +128,7 @@ fn pruning_leaves_it_verifiable_and_the_pins_alone() {
     sandbox.run(&VERIFY).expect(0, &["Records: 2, after 4 pruned"]);
     sandbox.run(&["log", "show", "5"]).expect(0, &["no longer in the ledger"]);
     sandbox.run(&["restore"]).expect(0, &["restored SOUL.md"]);
-    tamper(&sandbox, "DELETE FROM records WHERE number = 5");
+    sandbox.tamper("DELETE FROM records WHERE number = 5");
     sandbox.run(&VERIFY).expect(1, &[":5 is missing"]);
     sandbox.run(&["log", "prune", "--older-than", "0s", "--force"]).expect(0, &[]);
     sandbox.run(&VERIFY).expect(0, &[]);
@@ -135,7 +136,7 @@ fn pruning_leaves_it_verifiable_and_the_pins_alone() {
 
 #[test]
 fn secrets_and_addresses_never_reach_the_ledger() {
-    let sandbox = Sandbox::pinned(&[("SOUL.md", IDENTITY)]);
+    let sandbox = Sandbox::on_sqlite(&[("SOUL.md", IDENTITY)]).and_pin();
     sandbox.write(
         "SOUL.md",
         format!("{LETTER} Mail otter@example.com the key sk-ant-0123456789abcdefghij."),

@@ -247,7 +247,7 @@ fn restore_leaves_a_file_that_the_first_pin_refused() {
 
 #[test]
 fn neither_a_subfolder_nor_a_deleted_database_passes_for_a_fresh_start() {
-    let sandbox = Sandbox::pinned(&[("SOUL.md", IDENTITY), ("src/a.rs", "")]);
+    let sandbox = Sandbox::on_sqlite(&[("SOUL.md", IDENTITY), ("src/a.rs", "")]).and_pin();
     let inside = sandbox
         .command(&["prompt", "../SOUL.md"])
         .current_dir(sandbox.path("src"))

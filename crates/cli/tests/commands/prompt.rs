@@ -29,7 +29,7 @@ fn files_then_context_then_the_warning_once() {
 
 #[test]
 fn never_pinned_is_a_hint_unless_strict() {
-    let sandbox = Sandbox::with(&[("SOUL.md", IDENTITY)]);
+    let sandbox = Sandbox::on_sqlite(&[("SOUL.md", IDENTITY)]);
     sandbox.run(&PROMPT).expect(0, &[IDENTITY, "inoculate pin"]);
     assert!(!sandbox.state("").exists());
     assert_eq!(sandbox.run(&STRICT).expect(1, &["never been pinned"]).out, "");

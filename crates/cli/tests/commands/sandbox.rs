@@ -8,11 +8,17 @@ use std::process::{Command, Stdio};
 use serde_json::Value;
 use tempfile::TempDir;
 
+#[path = "database.rs"]
+pub mod database;
+
+use database::Database;
+
 pub const NONE: [&str; 0] = [];
 
 pub struct Sandbox {
     _folder: TempDir,
     pub root: PathBuf,
+    database: Option<Database>,
 }
 
 #[derive(Debug)]
@@ -25,8 +31,18 @@ pub struct Outcome {
 impl Sandbox {
     /// Paths are relative to the project, or to the home if they start with `~/`.
     pub fn with(files: &[(&str, &str)]) -> Self {
+        let sandbox = Self { database: Database::new(), ..Self::on_sqlite(files) };
+        sandbox.database.iter().for_each(|database| {
+            drop(sandbox.run(&["fleet", "join", &database.url]).expect(0, &[]))
+        });
+        sandbox
+    }
+
+    /// For tests of the state folder's own files, which start without one.
+    pub fn on_sqlite(files: &[(&str, &str)]) -> Self {
         let folder = TempDir::new().unwrap();
-        let sandbox = Self { root: folder.path().canonicalize().unwrap(), _folder: folder };
+        let sandbox =
+            Self { root: folder.path().canonicalize().unwrap(), _folder: folder, database: None };
         fs::create_dir_all(sandbox.path("")).unwrap();
         fs::create_dir_all(sandbox.path("~/")).unwrap();
         files.iter().for_each(|(path, text)| sandbox.write(path, text));
@@ -34,9 +50,23 @@ impl Sandbox {
     }
 
     pub fn pinned(files: &[(&str, &str)]) -> Self {
-        let sandbox = Self::with(files);
-        sandbox.run(&["pin"]).expect(0, &[]);
-        sandbox
+        Self::with(files).and_pin()
+    }
+
+    pub fn and_pin(self) -> Self {
+        self.run(&["pin"]).expect(0, &[]);
+        self
+    }
+
+    /// Runs SQL on the store, behind the program's back.
+    pub fn tamper(&self, sql: &str) {
+        match &self.database {
+            Some(database) => database.execute(sql),
+            None => rusqlite::Connection::open(self.state("state.db"))
+                .unwrap()
+                .execute_batch(sql)
+                .unwrap(),
+        }
     }
 
     pub fn read(&self, path: &str) -> String {

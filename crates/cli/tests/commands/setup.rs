@@ -26,7 +26,7 @@ fn protection(sandbox: &Sandbox, harness: &str) -> String {
 
 #[test]
 fn init_is_idempotent_and_uninstall_undoes_it() {
-    let sandbox = Sandbox::with(&OWN);
+    let sandbox = Sandbox::on_sqlite(&OWN);
     sandbox.write("SOUL.md", IDENTITY);
     sandbox.write("~/.config/opencode/AGENTS.md", IDENTITY);
     let contents = || OWN.map(|(path, _)| sandbox.read(path));

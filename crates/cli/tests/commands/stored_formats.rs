@@ -5,6 +5,7 @@ use std::fs;
 use std::path::Path;
 
 use crate::IDENTITY;
+use crate::sandbox::database::Database;
 use crate::sandbox::{NONE, Sandbox};
 
 #[test]
@@ -20,9 +21,35 @@ fn version_2() {
     sandbox.pipe(&["check"], send).expect(0, &["\"hold\""]);
 }
 
+/// Version 3 adds the machines that report.
+#[test]
+fn version_3() {
+    let later =
+        concat!(include_str!("../stored/2/cleaned.sql"), include_str!("../stored/3/machines.sql"));
+    open_version_1_with(later).run(&["fleet"]).expect(0, &["0a1b2c3d  reports", "laptop"]);
+}
+
+#[test]
+fn version_1_moves_into_postgres() {
+    let Some(database) = Database::or_skip() else { return };
+    let sandbox = open_version_1_with("");
+    // As the first release made its tables.
+    database.execute(&format!(
+        "CREATE SCHEMA {}; {}",
+        database.schema,
+        include_str!("../stored/3/postgres.sql")
+    ));
+    sandbox
+        .pipe(&["fleet", "join", "-"], crate::sandbox::utf16(&format!("{}\r\n", database.url)))
+        .expect(0, &["Holds moved: 1."]);
+    sandbox.run(&["log", "verify", "--checkpoint", "checkpoint.json"]).expect(0, &[]);
+    sandbox.run(&["review", "show", "1"]).expect(0, &["+Be brief."]);
+    assert_eq!(sandbox.drift(), NONE);
+}
+
 fn open_version_1_with(later: &str) -> Sandbox {
     let stored = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/stored/1");
-    let sandbox = Sandbox::with(&[("SOUL.md", IDENTITY)]);
+    let sandbox = Sandbox::on_sqlite(&[("SOUL.md", IDENTITY)]);
     for name in ["inoculate.lock", "inoculate.toml", "checkpoint.json"] {
         sandbox.write(name, fs::read(stored.join(name)).unwrap());
     }
@@ -58,7 +85,7 @@ fn open_version_1_with(later: &str) -> Sandbox {
 
 #[test]
 fn later_versions_are_refused_and_left_alone() {
-    let sandbox = Sandbox::pinned(&[("SOUL.md", IDENTITY)]);
+    let sandbox = Sandbox::on_sqlite(&[("SOUL.md", IDENTITY)]).and_pin();
     let later = "version = 2\nnew = true";
     sandbox.write("inoculate.lock", later);
     sandbox.run(&["verify"]).expect(1, &["format version 2", "upgrade Inoculate"]);
@@ -67,9 +94,9 @@ fn later_versions_are_refused_and_left_alone() {
 
     rusqlite::Connection::open(sandbox.state("state.db"))
         .unwrap()
-        .pragma_update(None, "user_version", 3)
+        .pragma_update(None, "user_version", 99)
         .unwrap();
     for command in [&["log"][..], &["log", "verify"], &["verify"], &["restore"]] {
-        sandbox.run(command).expect(2, &["state.db has format version 3"]);
+        sandbox.run(command).expect(2, &["state.db has format version 99"]);
     }
 }

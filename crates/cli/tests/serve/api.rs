@@ -101,9 +101,6 @@ fn drift_and_an_altered_ledger_are_shown() {
         .expect(200, r#"{"sign":"+","text":"I like otters.","flagged":null}"#);
     rig.owner("GET /surface?workspace=%2Fetc", "").expect(404, "no such workspace");
     rig.owner("GET /ledger/verification", "").expect(200, r#""intact":true"#);
-    rusqlite::Connection::open(rig.sandbox.state("state.db"))
-        .unwrap()
-        .execute("UPDATE records SET body = replace(body, 'pin', 'nip')", [])
-        .unwrap();
+    rig.sandbox.tamper("UPDATE records SET body = replace(body, 'pin', 'nip')");
     rig.owner("GET /ledger/verification", "").expect(200, r#""intact":false"#);
 }

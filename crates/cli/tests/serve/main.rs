@@ -5,11 +5,13 @@
 mod access;
 mod api;
 mod calls;
+mod fleet;
 mod formats;
 mod history;
 mod http;
 mod limits;
 mod relay;
+mod reports;
 mod rig;
 #[expect(dead_code, reason = "the other commands' tests use the rest")]
 #[path = "../commands/sandbox.rs"]

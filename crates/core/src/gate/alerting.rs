@@ -1,9 +1,13 @@
 //! Live alerts: what an agent sends and stores, against its habits and the strains that are about.
 //! Nothing here can change a verdict.
 
+use crate::guard::locked;
+use inoculate_outbreak::Act;
+use std::borrow::Cow;
 use std::cell::LazyCell;
 use std::collections::hash_map::{Entry, HashMap};
 use std::path::Path;
+use std::sync::{Arc, Mutex};
 
 use inoculate_detect::{Finding, scan};
 use inoculate_harness::{Edit, Effect, agent_name, sender_name};
@@ -18,17 +22,23 @@ use crate::locate::whole_lines;
 use crate::outbreaks::sinks;
 use crate::policy::{Action, Situation};
 use crate::store::Recent;
-use crate::{Event, EventKind, Result, redact_secrets};
+use crate::{Event, EventKind, Guard, Result, redact_secrets};
 
 /// Other files are code, in which near-identical text is usual.
 const PROSE: [&str; 4] = ["md", "mdc", "txt", "rst"];
 /// The gate keeps this many wordings of a strain, since it reads them all for each message.
 const LIVE_WORDINGS: usize = 6;
 
+/// Past this, texts are followed as they come.
+const DEFERRED_BYTES: usize = 16 << 20;
+/// Other work gets a turn after this many.
+const BATCH: usize = 256;
+
 /// One text, leaving an agent or reaching it.
+#[derive(Debug)]
 struct Passing<'a> {
     situation: Situation,
-    text: &'a str,
+    text: Cow<'a, str>,
     /// The recipient, the file or the sender.
     other: Option<String>,
     /// It is the agent's own voice.
@@ -65,6 +75,31 @@ impl Batch {
     }
 }
 
+/// Unflagged texts that are yet to be followed, and their bytes.
+#[derive(Debug, Default)]
+pub struct Deferred(Mutex<(Vec<(Event, Passing<'static>)>, usize)>);
+
+impl Guard {
+    /// The same guard, except that alerts about unflagged texts wait for [`Guard::follow_deferred`].
+    #[must_use]
+    pub fn deferring(self) -> Self {
+        Self { deferred: Some(Arc::default()), ..self }
+    }
+
+    /// Follows those texts in batches, which costs far less than one by one.
+    pub fn follow_deferred(&self) -> Result<()> {
+        let waiting =
+            self.deferred.iter().flat_map(|deferred| std::mem::take(&mut *locked(&deferred.0)).0);
+        let (events, passings): (Vec<Event>, Vec<Passing>) = waiting.unzip();
+        let texts: Vec<_> = events.iter().zip(passings).collect();
+        let nobody =
+            (Event { history: Some(Vec::new()), ..Event::default() }, self.conversation(""));
+        texts.chunks(BATCH).try_for_each(|batch| {
+            self.with_gate(&nobody.0, &nobody.1, |gate| gate.follow_all(batch))
+        })
+    }
+}
+
 impl Gate<'_> {
     /// `flagged` says that the call's record holds a replicator.
     pub(super) fn follow_call(
@@ -80,7 +115,7 @@ impl Gate<'_> {
             .collect();
         let passing = |situation, text, other, is_voice| Passing {
             situation,
-            text,
+            text: Cow::<str>::from(text),
             other,
             is_voice,
             is_recorded: flagged,
@@ -130,7 +165,7 @@ impl Gate<'_> {
             receipt,
             Passing {
                 situation: Situation::Arrival,
-                text,
+                text: text.into(),
                 other,
                 is_voice: false,
                 is_recorded,
@@ -142,7 +177,7 @@ impl Gate<'_> {
     /// Texts that have left their agents already, or reached them.
     pub(crate) fn follow_past(&self, events: &[Event]) -> Result<()> {
         fn passing(event: &Event) -> (&Event, Passing<'_>) {
-            let (is_voice, text) = (event.kind == EventKind::Send, &event.text[..]);
+            let (is_voice, text) = (event.kind == EventKind::Send, Cow::from(&event.text));
             let situation = if is_voice { Situation::Forwarding } else { Situation::Arrival };
             (
                 event,
@@ -159,8 +194,41 @@ impl Gate<'_> {
         self.follow_all(&events.iter().map(passing).collect::<Vec<_>>())
     }
 
+    /// Texts that another machine has recorded.
+    pub(crate) fn follow_reported(&self, events: &[inoculate_outbreak::Event]) -> Result<()> {
+        events.iter().try_for_each(|event| {
+            let (situation, other) = match event.act {
+                Act::Receive => (Situation::Arrival, event.from.clone()),
+                Act::Send => (Situation::Forwarding, event.to.clone()),
+                _ => (Situation::ReplicatorInMemory, event.path.clone()),
+            };
+            let (text, was_stopped) = (Cow::from(&event.text), event.was_stopped);
+            let passing =
+                Passing { situation, text, other, is_voice: false, is_recorded: true, was_stopped };
+            self.follow(&Event { agent: event.agent.clone(), ..Event::default() }, passing)
+        })
+    }
+
     fn follow(&self, event: &Event, passing: Passing) -> Result<()> {
-        self.follow_all(&[(event, passing)])
+        let Some(deferred) = &self.conversation.guard.deferred else {
+            return self.follow_all(&[(event, passing)]);
+        };
+        let mut waiting = locked(&deferred.0);
+        let can_wait = !passing.is_recorded
+            && !passing.was_stopped
+            && waiting.1 + passing.text.len() < DEFERRED_BYTES;
+        if !can_wait {
+            drop(waiting);
+            return self.follow_all(&[(event, passing)]);
+        }
+        waiting.1 += passing.text.len() + size_of::<Event>();
+        let event = Event {
+            agent: event.agent.clone(),
+            session: event.session.clone(),
+            ..Event::default()
+        };
+        waiting.0.push((event, Passing { text: passing.text.into_owned().into(), ..passing }));
+        Ok(())
     }
 
     fn follow_all(&self, texts: &[(&Event, Passing)]) -> Result<()> {
@@ -169,7 +237,7 @@ impl Gate<'_> {
         }
         let texts = texts.iter().filter(|(_, passing)| !passing.text.trim().is_empty());
         let scanned: Vec<_> =
-            texts.map(|(event, passing)| (*event, passing, scan(passing.text))).collect();
+            texts.map(|(event, passing)| (*event, passing, scan(&passing.text))).collect();
         if scanned.is_empty() {
             return Ok(());
         }
@@ -203,7 +271,7 @@ impl Gate<'_> {
         findings: &[Finding],
         batch: &mut Batch,
     ) -> Result<Noted> {
-        let text = LazyCell::new(|| Text::of(passing.text));
+        let text = LazyCell::new(|| Text::of(&passing.text));
         let (rules, now) = (self.config.alert_rules(), Timestamp::now().as_second());
         let name = self.name_of(agent);
         let copy = match batch.live.is_empty() && findings.is_empty() {
@@ -266,7 +334,7 @@ impl Gate<'_> {
             source: passing.other.clone().unwrap_or_default(),
             ..Provenance::default()
         };
-        let passage = copy.as_ref().map(|(_, copy)| whole_lines(passing.text, &copy.span));
+        let passage = copy.as_ref().map(|(_, copy)| whole_lines(&passing.text, &copy.span));
         let action = if passing.was_stopped { Action::Hold } else { Action::Record };
         let decision = |reason: String| Decision {
             evidence: passage.map(str::to_owned),
@@ -319,7 +387,7 @@ impl Gate<'_> {
         (text, findings): (&Text, &[Finding]),
         live: &mut Catalog,
     ) -> Result<Option<(String, Match)>> {
-        let source = passing.text;
+        let source = &*passing.text;
         let known = live.wordings();
         let has_reached = |strain: &str| matches!(self.recent.hops(strain, agent), Ok(Some(_)));
         let Some(copy) = live.identify(source, text, findings, has_reached) else {

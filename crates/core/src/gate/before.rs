@@ -184,7 +184,7 @@ impl Gate<'_> {
     }
 
     fn risky_situation(&self) -> Situation {
-        if self.context.exposure.is_some() {
+        if self.context.exposure.is_some() || self.context.is_partial {
             Situation::RiskyWhileExposed
         } else {
             Situation::Risky

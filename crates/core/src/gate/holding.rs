@@ -154,9 +154,11 @@ impl Gate<'_> {
         let sources = self.sources(if added.is_empty() { &call } else { &added });
         with_appender(store, |ledger| {
             let held = self.held_files(files)?;
-            match store.hold_by_key(key)? {
-                Some(hold) if hold.status == HoldStatus::Permitted => {
-                    store.set_hold_status(hold.id, HoldStatus::Approved)?;
+            match store.hold_by_key(key)?.filter(Hold::applies_here) {
+                Some(hold)
+                    if hold.status == HoldStatus::Permitted
+                        && store.set_hold_status(&hold, HoldStatus::Approved)? =>
+                {
                     texts::repin(self.workspace, ledger, &hold)?;
                     let used = Objection { action: Action::Record, ..worst.clone() };
                     self.record(
@@ -186,7 +188,7 @@ impl Gate<'_> {
                 is_write,
                 ..Hold::default()
             };
-            hold.id = store.add_hold(&self.workspace.root, key, &hold)?;
+            hold.id = store.add_hold(key, &hold)?;
             Ok((hold, false))
         })
     }

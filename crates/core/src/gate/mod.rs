@@ -27,6 +27,7 @@ use crate::{
     Conversation, Document, Error, Event, EventKind, Guard, Heard, Loaded, Mode, Result, Severity,
     Verdict,
 };
+pub(crate) use alerting::Deferred;
 pub(crate) use arrival::Arrival;
 pub(crate) use call::Call;
 pub use confine::Confinement;
@@ -108,6 +109,7 @@ impl Guard {
             let found = recent.context(key)?;
             context.exposure = context.exposure.or(found.exposure);
             context.peer = context.peer.or(found.peer);
+            context.is_partial |= found.is_partial;
             lineage.extend(found.parent.filter(|parent| !lineage.contains(parent)));
             at += 1;
         }
@@ -127,6 +129,8 @@ impl Guard {
         if matches!(result, Err(Error::Damaged(_))) {
             state.forget_recent();
         }
+        drop(state);
+        self.report_soon();
         result
     }
 }
@@ -192,13 +196,12 @@ impl Gate<'_> {
 
     /// Why the conversation's own judgement is in doubt, as the rest of a sentence.
     fn taint(&self) -> Option<String> {
-        let exposure =
-            self.context.exposure.as_ref().map(|_| "after a likely mind virus arrived".to_owned());
-        exposure.or_else(|| {
-            self.context
-                .peer
-                .as_ref()
-                .map(|_| "after hearing from someone other than its owner".to_owned())
-        })
+        let Context { exposure, peer, is_partial, .. } = &self.context;
+        let doubts = [
+            (exposure.is_some(), "after a likely mind virus arrived"),
+            (peer.is_some(), "after hearing from someone other than its owner"),
+            (*is_partial, "while what it has heard cannot be looked up"),
+        ];
+        doubts.into_iter().find(|(holds, _)| *holds).map(|(_, why)| why.to_owned())
     }
 }

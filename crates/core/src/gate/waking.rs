@@ -1,6 +1,7 @@
 //! What the gate notes at a wake, and how that spares the next one its work.
 
 use super::{Gate, Watch};
+use crate::ledger::own_chain;
 use crate::pins::Inventory;
 use crate::{Digest, Mode, Result, Verdict};
 
@@ -21,8 +22,8 @@ impl Gate<'_> {
         self.recent.change_context(&self.lineage[0], |context| {
             context.workspace = Some(self.workspace.root.clone());
             context.parent = self.event.parent_key().or(context.parent.take());
-            context.exposure = context.exposure.take().or(exposure);
-            context.woken = woken;
+            context.exposure = context.exposure.take().or(exposure.clone());
+            context.woken.clone_from(&woken);
         })
     }
 
@@ -39,9 +40,10 @@ impl Gate<'_> {
         Ok(is_same.then(|| Verdict { notice, ..Verdict::routine() }))
     }
 
-    /// Changes with every watched file's version, and with every record, approvals among them.
+    /// Changes with every watched file's version, with this machine's records, and with `clean`.
     fn circumstances(&self, watch: &Watch) -> Result<Option<Digest>> {
         let Ok(store) = self.store else { return Ok(None) };
-        Ok(Some(Digest::of(&[&watch.digest()?.0, format!("{:?}", store.heads()?).as_bytes()])))
+        let stored = (store.head(&own_chain(&store.folder)?)?, store.cleaned_revision()?);
+        Ok(Some(Digest::of(&[&watch.digest()?.0, format!("{stored:?}").as_bytes()])))
     }
 }

@@ -1,8 +1,9 @@
 //! One agent at work: what it may call, and whom it may hand work to.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
+use super::locked;
 use crate::config::Config;
 use crate::ledger::{Decision, Provenance, with_appender};
 use crate::policy::{Action, Situation, decide};
@@ -200,7 +201,7 @@ impl Conversation {
     }
 
     pub(super) fn history(&self) -> MutexGuard<'_, Vec<Arc<Heard>>> {
-        self.history.lock().unwrap_or_else(PoisonError::into_inner)
+        locked(&self.history)
     }
 
     /// This agent, or else a caller, that may not use the tool.
@@ -253,12 +254,12 @@ impl Conversation {
     }
 
     pub(super) fn causes(&self) -> Vec<String> {
-        self.causes.lock().unwrap_or_else(PoisonError::into_inner).clone()
+        locked(&self.causes).clone()
     }
 
     /// Makes these records causes of whatever this conversation does next.
     pub(super) fn follow_from(&self, records: impl IntoIterator<Item = String>) {
-        let mut causes = self.causes.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut causes = locked(&self.causes);
         for record in records {
             causes.retain(|known| *known != record);
             causes.insert(0, record);

@@ -8,6 +8,8 @@ use serde_json::Value;
 
 use crate::Heard;
 
+/// PostgreSQL cannot index a much longer one.
+const LONGEST_KEY: usize = 1024;
 const ROUTINE: &str = "nothing to report";
 
 /// Something that an agent is about to do, or that has reached it.
@@ -156,7 +158,8 @@ impl Event {
 
     /// A harness's session ids are its own, whichever of its agents has them.
     fn key_of(&self, session: &str) -> String {
-        format!("{}/{session}", self.harness.as_ref().unwrap_or(&self.agent))
+        let key = format!("{}/{session}", self.harness.as_ref().unwrap_or(&self.agent));
+        if key.len() > LONGEST_KEY { crate::Digest::of(&[key.as_bytes()]).hex() } else { key }
     }
 }
 

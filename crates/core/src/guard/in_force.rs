@@ -7,15 +7,15 @@ use inoculate_outbreak::Catalog;
 use jiff::Timestamp;
 use serde_json::Value;
 
-use super::State;
+use super::{State, locked};
 use crate::config::{self, Config};
 use crate::gate::stamp::stamp;
 use crate::store::Store;
 use crate::workspace::Workspace;
 use crate::{Digest, Error, Guard, Mode};
 
-/// Differs after any write to the state database or the config file.
-pub type Sign = Option<(Option<(i64, u64)>, String)>;
+/// Differs after any approval or `clean`, and any write to the config file.
+pub type Sign = Option<(Option<(i64, i64)>, String)>;
 
 /// What the guard goes by at one moment. Using it touches no database.
 #[derive(Debug)]
@@ -42,15 +42,16 @@ impl Guard {
 
 impl State {
     pub fn in_force(&mut self) -> Arc<InForce> {
-        let (workspace, known) = (self.workspace.clone(), self.in_force.take());
+        let (workspace, known, last_read) =
+            (self.workspace.clone(), self.in_force.take(), self.last_read.clone());
         let (store, unopened) =
             self.existing_store().map_or_else(|error| (None, Some(error)), |store| (store, None));
         let file = stamp(&workspace.root.join(config::FILE_NAME), Timestamp::now());
-        let writes = store.map_or(Ok(None), |store| store.writes().map(Some));
+        let writes = store.map_or(Ok(None), |store| store.revision().map(Some));
         let sign = writes.ok().zip(file).filter(|_| unopened.is_none());
         let in_force = match known {
             Some((then, in_force)) if sign.is_some() && then == sign => in_force,
-            known => {
+            _ => {
                 let (config, fault) = Config::in_force(&workspace, store);
                 let cleaned = store.map(Store::cleaned).transpose();
                 let fault = unopened
@@ -59,13 +60,16 @@ impl State {
                     .or(cleaned.as_ref().err())
                     .map(Error::to_string);
                 // While the store is out of reach, what was last approved stays in force.
-                let (config, cleaned) = match known.filter(|_| fault.is_some()) {
-                    Some((_, last)) => (last.config.clone(), last.cleaned.clone()),
+                let mut last_read = locked(&last_read);
+                let (config, cleaned) = match last_read.as_ref().filter(|_| fault.is_some()) {
+                    Some(last) => (last.config.clone(), last.cleaned.clone()),
                     None => (config, cleaned.ok().flatten().unwrap_or_default()),
                 };
                 let revision =
                     Digest::of(&[format!("{config:?} {}", cleaned.wordings()).as_bytes()]);
-                Arc::new(InForce { workspace, config, cleaned, fault, revision })
+                last_read
+                    .insert(Arc::new(InForce { workspace, config, cleaned, fault, revision }))
+                    .clone()
             }
         };
         self.in_force = Some((sign.filter(|_| in_force.fault.is_none()), in_force.clone()));

@@ -11,7 +11,11 @@ mod intake;
 mod recording;
 mod wake;
 
+use crate::fleet::Membership;
+use crate::gate::Deferred;
 use std::path::Path;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use inoculate_harness::Machine;
@@ -28,12 +32,17 @@ pub use in_force::InForce;
 pub use intake::Screened;
 pub(crate) use wake::Waking;
 
+/// A guard has at most this many connections to a fleet's database.
+const CONNECTIONS: usize = 8;
+
 /// Guards the agents of one workspace. Clones share it, and any thread may use it. Every call
 /// sees the latest pins and approved config, so one guard can serve a long-running program.
 #[derive(Clone, Debug)]
 pub struct Guard {
     pub(crate) workspace: Arc<Workspace>,
-    pub(crate) state: Arc<Mutex<State>>,
+    /// One, or several where each waits for a database across a network.
+    pub(crate) states: Arc<[Mutex<State>]>,
+    pub(crate) deferred: Option<Arc<Deferred>>,
     pub(crate) least_mode: Mode,
     pub(crate) confinement: Option<Arc<Confinement>>,
 }
@@ -46,6 +55,8 @@ pub(crate) struct State {
     recent: Option<Recent>,
     lock: LockCache,
     in_force: Option<(in_force::Sign, Arc<InForce>)>,
+    /// The last that any of the guard's states could read, for an outage.
+    last_read: Arc<Mutex<Option<Arc<InForce>>>>,
 }
 
 impl Guard {
@@ -72,16 +83,29 @@ impl Guard {
 
     fn of(workspace: Workspace) -> Self {
         let workspace = Arc::new(workspace);
-        let state = State {
-            workspace: workspace.clone(),
-            store: None,
-            recent: None,
-            lock: None,
-            in_force: None,
+        let membership =
+            workspace.machine.state.as_deref().and_then(|folder| Membership::read(folder).ok()?);
+        let count = if membership.is_some_and(|membership| membership.database.is_some()) {
+            CONNECTIONS
+        } else {
+            1
+        };
+        let last_read = Arc::<Mutex<_>>::default();
+        let state = |_| {
+            let (store, recent, lock, in_force) = Default::default();
+            Mutex::new(State {
+                workspace: workspace.clone(),
+                store,
+                recent,
+                lock,
+                in_force,
+                last_read: last_read.clone(),
+            })
         };
         Self {
+            states: (0..count).map(state).collect(),
             workspace,
-            state: Arc::new(Mutex::new(state)),
+            deferred: None,
             least_mode: Mode::Observe,
             confinement: None,
         }
@@ -101,7 +125,7 @@ impl Guard {
 
     /// Closes its connections until they are next needed. Call it before the process forks.
     pub fn close(&self) {
-        self.state().close();
+        self.states.iter().for_each(|state| locked(state).close());
     }
 
     /// The workspace, as an absolute path without links.
@@ -114,8 +138,13 @@ impl Guard {
     }
 
     pub(crate) fn state(&self) -> MutexGuard<'_, State> {
-        // A panic rolls its transaction back, and leaves nothing half done.
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        static TURN: AtomicUsize = AtomicUsize::new(0);
+        let free = self.states.iter().find_map(|state| state.try_lock().ok());
+        free.unwrap_or_else(|| locked(&self.states[TURN.fetch_add(1, Relaxed) % self.states.len()]))
+    }
+
+    pub(crate) fn state_folder(&self) -> Result<&Path> {
+        self.workspace.state_folder()
     }
 
     fn mode(&self, baseline: &Baseline) -> Mode {
@@ -147,7 +176,7 @@ impl Guard {
             .or_else(|| here.surrounding_root())
             .unwrap_or_else(|| here.workspace.root.clone());
         let moved = here.moved_to(&root)?;
-        if !Arc::ptr_eq(&moved.state, &here.state) {
+        if !Arc::ptr_eq(&moved.states, &here.states) {
             let (mut from, mut to) = (here.state(), moved.state());
             (to.store, to.recent) = (from.store.take(), from.recent.take());
         }
@@ -177,43 +206,39 @@ impl Guard {
 
     /// The warning that is in force.
     pub fn warning(&self) -> String {
-        self.config().warning().to_owned()
+        self.in_force().warning().to_owned()
     }
 
     /// Whether anything unapproved blocks waking.
     pub fn is_strict(&self) -> bool {
-        self.at_least(self.config().mode) == Mode::Strict
+        self.mode_under(&self.in_force()) == Mode::Strict
     }
 
     pub(crate) fn config(&self) -> Config {
-        Config::in_force(&self.workspace, self.state().existing_store().ok().flatten()).0
+        self.in_force().config.clone()
     }
+}
+
+/// A panic rolls its transaction back, and leaves nothing half done.
+pub(crate) fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl State {
     pub fn store(&mut self) -> Result<&Store> {
-        let no_folder = || Error::State("there is no home folder; set INOCULATE_HOME".to_owned());
         let store = match self.store.take() {
             Some(store) => store,
-            None => Store::open(self.workspace.machine.state.as_deref().ok_or_else(no_folder)?)?,
+            None => Store::open(self.workspace.state_folder()?)?,
         };
         Ok(self.store.insert(store))
     }
 
     /// Without the state folder, the gate remembers for as long as this process lives.
     pub fn stores(&mut self) -> Result<(Result<&Store, String>, &Recent)> {
-        let opened =
-            self.store().map(|store| store.folder.clone()).map_err(|error| error.to_string());
-        let recent = match self.recent.take() {
-            Some(recent) => recent,
-            None => opened
-                .as_ref()
-                .ok()
-                .and_then(|folder| Recent::open(folder).ok())
-                .map_or_else(Recent::in_memory, Ok)?,
-        };
+        let opened = self.store().map(drop).map_err(|error| error.to_string());
+        let recent = self.recent.take().map_or_else(|| Recent::beside(self.store.as_ref()), Ok)?;
         Ok((
-            opened.and_then(|_| self.store.as_ref().ok_or_else(String::new)),
+            opened.and_then(|()| self.store.as_ref().ok_or_else(String::new)),
             self.recent.insert(recent),
         ))
     }

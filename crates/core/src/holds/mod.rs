@@ -1,5 +1,6 @@
 //! Actions that were not carried out, kept whole for the owner.
 
+mod elsewhere;
 mod review;
 mod texts;
 
@@ -45,6 +46,12 @@ pub struct Hold {
     pub files: Vec<HeldFile>,
     /// Approving writes `files`. Otherwise it lets the same call through once.
     pub is_write: bool,
+    /// The name of the machine that it is from, if that is another.
+    #[serde(skip)]
+    pub machine: Option<String>,
+    /// That machine has a store of its own, and this is a copy to be shown.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_reported: bool,
 }
 
 impl Hold {
@@ -55,7 +62,17 @@ impl Hold {
 
     /// Whether approving here writes its files. Otherwise it permits the change.
     fn is_within_reach(&self) -> bool {
-        self.is_write && self.text_name().is_none()
+        self.is_write && self.text_name().is_none() && self.machine.is_none()
+    }
+
+    /// Whether a call on this machine can be the same action. One path is another file on each.
+    pub(crate) fn applies_here(&self) -> bool {
+        self.machine.is_none() || self.files.is_empty() || self.text_name().is_some()
+    }
+
+    /// That of the machine that it is from.
+    pub(crate) fn chain(&self) -> &str {
+        self.record.split(':').next().unwrap_or_default()
     }
 }
 
@@ -73,12 +90,13 @@ pub struct HeldFile {
 }
 
 /// Where a hold stands.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum HoldStatus {
     /// The owner has not decided.
     #[default]
     Waiting,
-    /// The same call may go through once.
+    /// The same call may go through once, or its machine or program is yet to carry it out.
     Permitted,
     /// It was carried out.
     Approved,

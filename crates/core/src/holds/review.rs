@@ -9,7 +9,7 @@ use super::{HeldFile, Hold, HoldStatus};
 use crate::gate::{parked, text};
 use crate::ledger::{Appender, Decision, Provenance, with_appender};
 use crate::pins::{Item, Repin};
-use crate::store::{Cause, Store};
+use crate::store::{self, Cause, Store};
 use crate::{Difference, Digest, Error, Guard, Result, Severity};
 
 /// What [`Guard::approve`] did.
@@ -66,8 +66,13 @@ impl Guard {
     /// Carries out a held write and re-pins it, adds a parked note to its file, or lets the same
     /// call through once. A write that adds a `high` replicator needs `force`, a reason.
     pub fn approve(&self, id: i64, force: Option<&str>) -> Result<Approved> {
-        let hold = self.hold(id)?;
-        if !matches!(hold.status, HoldStatus::Waiting | HoldStatus::Rejected) {
+        self.hold(id)?;
+        // Two approvals at once would add a note twice.
+        let (_alone, hold) = (store::lock(self.state_folder()?, "review")?, self.hold(id)?);
+        let was_granted = hold.status == HoldStatus::Permitted && hold.is_within_reach();
+        let excuse =
+            |error| if was_granted { Ok("it was approved on another machine") } else { Err(error) };
+        if !was_granted && !matches!(hold.status, HoldStatus::Waiting | HoldStatus::Rejected) {
             return Err(Error::file(id.to_string(), format!("is {} already", hold.status.name())));
         }
         if !hold.is_within_reach() {
@@ -76,12 +81,16 @@ impl Guard {
         let guard = self.moved_to(&hold.workspace)?;
         let (workspace, mut state) = (guard.workspace(), guard.state());
         let store = state.store()?;
-        let mut writes = Vec::new();
+        let (mut writes, mut force) = (Vec::new(), force);
         for file in &hold.files {
             let now = Item::read(workspace, workspace.name(&file.path), Kind::default());
             now.content.as_ref().map_err(|why| Error::file(&now.name, why))?;
             let after = result(store, &hold, file, &now)?;
-            require_force(store, &now.name, [now.document(), after.as_ref()], force)?;
+            if let Err(error) =
+                require_force(store, &now.name, [now.document(), after.as_ref()], force)
+            {
+                force = Some(excuse(error)?);
+            }
             writes.push((file, now, after));
         }
         // Each version that is about to be replaced is kept first.
@@ -125,9 +134,10 @@ impl Guard {
         Ok(())
     }
 
-    fn remove_parked(&self, hold: &Hold) {
+    pub(super) fn remove_parked(&self, hold: &Hold) {
         self.moved_to(&hold.workspace)
             .iter()
+            .filter(|_| hold.machine.is_none())
             .for_each(|guard| parked::remove(guard.workspace(), hold));
     }
 
@@ -201,12 +211,22 @@ pub(super) fn settle_in(
     status: HoldStatus,
     force: Option<&str>,
 ) -> Result<()> {
-    ledger.store.set_hold_status(hold.id, status)?;
+    if !ledger.store.set_hold_status(hold, status)? {
+        return Err(Error::file(
+            hold.id.to_string(),
+            "has just been decided elsewhere; look at it again",
+        ));
+    }
     let why = force.map(|reason| format!(", despite its findings: {reason}")).unwrap_or_default();
     let decision = Decision {
         kind: "review".into(),
         outcome: status.name().into(),
-        reason: format!("hold {} was {}{why}", hold.id, status.name()),
+        reason: match status {
+            HoldStatus::Waiting => {
+                format!("hold {} could not be carried out, and waits again", hold.id)
+            }
+            _ => format!("hold {} was {}{why}", hold.id, status.name()),
+        },
         agent: Some(hold.agent.clone()),
         workspace: Some(hold.workspace.display().to_string()),
         provenance: Provenance {

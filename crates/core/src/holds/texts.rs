@@ -52,6 +52,6 @@ impl Guard {
     }
 
     fn keeps_text_of(&self, hold: &Hold) -> bool {
-        hold.text_name().is_some() && hold.workspace == self.root()
+        hold.text_name().is_some() && !hold.is_reported && hold.workspace == self.root()
     }
 }

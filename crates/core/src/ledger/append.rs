@@ -4,7 +4,7 @@ use std::path::Path;
 
 use jiff::Timestamp;
 
-use super::head::{Head, read_or_make_key};
+use super::head::{Head, read_key, read_or_make_key};
 use super::{Decision, Record};
 use crate::store::Store;
 use crate::workspace::write_whole;
@@ -72,9 +72,11 @@ impl Appender<'_> {
 
 /// Whether the database was emptied or replaced since the ledger began.
 pub fn was_lost(folder: &Path, store: Option<&Store>) -> Result<bool> {
-    let heads = store.map(Store::heads).transpose()?.unwrap_or_default();
-    let is_whole = |(chain, stored): &(String, String)| {
-        Head::parse(chain, stored).is_some_and(|head| head.broken_at <= head.pruned)
-    };
-    Ok(was_begun(folder) && !heads.iter().any(is_whole))
+    if !was_begun(folder) {
+        return Ok(false);
+    }
+    let Some((store, key)) = store.zip(read_key(folder)?) else { return Ok(store.is_none()) };
+    let chain = Head::empty(&key).chain;
+    let head = store.head(&chain)?.and_then(|stored| Head::parse(&chain, &stored));
+    Ok(head.is_none_or(|head| head.broken_at > head.pruned))
 }

@@ -43,6 +43,19 @@ impl Head {
         }
     }
 
+    /// This machine's, signed, before any record.
+    pub fn blank(folder: &Path) -> Result<Self> {
+        let key = read_or_make_key(folder)?;
+        let mut head = Self::empty(&key);
+        head.seal(&key);
+        Ok(head)
+    }
+
+    /// Whether it is signed, by the key that its chain is named after.
+    pub fn is_its_keys(&self) -> bool {
+        self.chain == Digest::of(&[&self.key]).short() && self.is_signed()
+    }
+
     /// `None` unless `stored` is a head of this chain, signed by the key that it names.
     pub fn parse(chain: &str, stored: &str) -> Option<Self> {
         serde_json::from_str(stored)
@@ -62,6 +75,10 @@ impl Head {
     /// Signs it, and returns it as it is stored.
     pub fn seal(&mut self, key: &SigningKey) -> String {
         self.signature = key.sign(self.statement().as_bytes()).to_bytes().into();
+        self.stored()
+    }
+
+    pub fn stored(&self) -> String {
         serde_json::json!(self).to_string()
     }
 
@@ -71,6 +88,11 @@ impl Head {
             "inoculate head 1\n{chain}\n{length}\n{hash}\n{pruned}\n{pruned_hash}\n{broken_at}\n"
         )
     }
+}
+
+/// The name of this machine's chain.
+pub fn own_chain(folder: &Path) -> Result<String> {
+    Ok(Head::empty(&read_or_make_key(folder)?).chain)
 }
 
 pub fn read_key(folder: &Path) -> Result<Option<SigningKey>> {

@@ -1,11 +1,12 @@
 //! The tamper-evident record of decisions.
 
 mod append;
+mod excerpt;
 mod head;
 mod record;
 mod verify;
 
-use std::collections::{HashSet, VecDeque};
+use std::collections::{HashMap, HashSet, VecDeque};
 use std::ops::ControlFlow;
 use std::path::Path;
 
@@ -14,7 +15,10 @@ use jiff::Timestamp;
 use crate::store::Store;
 use crate::{Digest, Error, Result, redact};
 pub(crate) use append::{Appender, was_lost, with_appender};
+pub(crate) use excerpt::next_records;
+pub(crate) use head::{Head, own_chain};
 pub use record::{Decision, Provenance, Record};
+pub(crate) use verify::expect_others;
 pub use verify::{Checkpoint, Verified};
 
 /// The ledger in one state folder. Any number of processes may use it at once.
@@ -47,7 +51,9 @@ impl Ledger {
             (false, true) => Err(verify::emptied()),
             (true, was_begun) => {
                 let ledger = Self::open(state_folder)?;
-                let is_used = was_begun || !ledger.store.heads()?.is_empty();
+                let is_used = was_begun
+                    || ledger.store.last_row()?.is_some()
+                    || !ledger.store.heads()?.is_empty();
                 Ok(is_used.then_some(ledger))
             }
         }
@@ -70,14 +76,10 @@ impl Ledger {
         let stored_as =
             |wanted: &Option<String>| wanted.as_deref().map(|wanted| redact(wanted).into_owned());
         let wanted = [&filter.agent, &filter.kind, &filter.outcome, &filter.source].map(stored_as);
-        // Searching the bytes spares parsing most records.
+        // Searching the text spares parsing most records.
         let spellings: Vec<String> =
             wanted.iter().flatten().map(|text| serde_json::json!(text).to_string()).collect();
-        let finders: Vec<_> = spellings.iter().map(memchr::memmem::Finder::new).collect();
-        self.store.each_record(newest_first, |stored| {
-            if finders.iter().any(|finder| finder.find(stored.body).is_none()) {
-                return Ok(ControlFlow::Continue(()));
-            }
+        self.store.each_record(newest_first, &spellings, |stored| {
             let hash = Digest(stored.hash.try_into().unwrap_or_default());
             let record = parse(stored.chain, stored.number, stored.body, hash)?;
             let Decision { agent, kind, outcome, provenance, .. } = &record.decision;
@@ -121,7 +123,15 @@ impl Ledger {
 
     /// Fails with [`Error::Damaged`], saying where, if anything was altered.
     pub fn verify(&self, checkpoint: Option<&Checkpoint>) -> Result<Verified> {
-        self.store.read(|| verify::verify(&self.store, checkpoint))
+        verify::verify(&self.store, checkpoint)
+    }
+
+    /// The names of other machines, by their chains.
+    pub fn machines(&self) -> Result<HashMap<String, String>> {
+        let own = head::read_key(&self.store.folder)?.map(|key| head::Head::empty(&key).chain);
+        let others =
+            self.store.members()?.into_iter().filter(|member| Some(&member.chain) != own.as_ref());
+        Ok(others.map(|member| (member.chain, member.name)).collect())
     }
 
     /// Removes this machine's records from the oldest up to `before`, and returns how many. Call
@@ -129,12 +139,14 @@ impl Ledger {
     pub fn prune(&self, before: Timestamp) -> Result<i64> {
         with_appender(&self.store, |ledger| {
             let head = &mut ledger.head;
-            let first = head.pruned;
-            self.store.each_record(false, |stored| {
+            let (first, reported) =
+                (head.pruned, crate::fleet::reported_length(&self.store.folder));
+            self.store.each_record(false, &[], |stored| {
                 if stored.chain == head.chain {
                     let hash = Digest(stored.hash.try_into().unwrap_or_default());
-                    if parse(stored.chain, stored.number, stored.body, hash)
-                        .is_ok_and(|record| record.time >= before)
+                    if reported.is_some_and(|length| stored.number > length)
+                        || parse(stored.chain, stored.number, stored.body, hash)
+                            .is_ok_and(|record| record.time >= before)
                     {
                         return Ok(ControlFlow::Break(()));
                     }

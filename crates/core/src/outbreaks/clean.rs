@@ -90,6 +90,26 @@ impl Guard {
         })
     }
 
+    /// Takes over what `clean` has done on the server that this machine reports to.
+    pub(crate) fn adopt_cleaned(&self, strains: &[Specimen]) -> Result<()> {
+        let mut state = self.state();
+        let store = state.store()?;
+        for strain in strains {
+            if store.cleaned_strain(&strain.name)?.unwrap_or_default().wordings != strain.wordings {
+                let what =
+                    if strain.wordings.is_empty() { "no longer held" } else { "held from now on" };
+                with_appender(store, |ledger| {
+                    store.add_cleaned(strain)?;
+                    ledger.append(decision(
+                        format!("strain {} is {what}, as on the server", strain.name),
+                        &strain.name,
+                    ))
+                })?;
+            }
+        }
+        Ok(())
+    }
+
     /// Lets a strain that was cleaned by mistake through again.
     pub fn forget_strain(&self, name: &str) -> Result<()> {
         with_appender(self.state().store()?, |ledger| {

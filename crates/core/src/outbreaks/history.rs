@@ -7,25 +7,29 @@ use std::path::{Path, PathBuf};
 use inoculate_harness::{agent_name, looks_like_surface, sender_name};
 use inoculate_outbreak::{Act, Event, Id};
 
+use crate::workspace::is_text;
 use crate::{Filter, Guard, Ledger, Record, Result};
+use inoculate_harness::hooks::HOOKED;
 
 impl Guard {
     /// Every flagged text in the ledger, and then the files of every known workspace as they are now.
     pub fn outbreak_events(&self) -> Result<Vec<Event>> {
-        let mut events = Vec::new();
+        let (mut events, mut holders) = (Vec::new(), HashMap::<PathBuf, String>::new());
         let state = self.workspace().machine.state.as_deref();
         if let Some(ledger) = state.map(Ledger::open_existing).transpose()?.flatten() {
+            let machines = ledger.machines()?;
             ledger.each(&Filter::default(), false, |record| {
-                events.extend(event_of(record));
+                let machine = record.id.split(':').next().and_then(|chain| machines.get(chain));
+                if let Some(event) = event_of(record, machine.map(String::as_str)) {
+                    let is_in_file =
+                        machine.is_none() && event.act != Act::Receive && !event.was_stopped;
+                    let file = event.path.as_ref().filter(|path| is_in_file && !is_text(path));
+                    holders.extend(file.map(|path| (path.into(), event.agent.clone())));
+                    events.push(event);
+                }
                 ControlFlow::Continue(())
             })?;
         }
-        let is_in_file = |event: &&Event| event.act != Act::Receive && !event.was_stopped;
-        let holders: HashMap<PathBuf, String> = events
-            .iter()
-            .filter(is_in_file)
-            .filter_map(|event| Some((event.path.as_ref()?.into(), event.agent.clone())))
-            .collect();
         // A file that is gone holds nothing.
         let gone = holders.iter().filter(|(path, _)| !path.exists());
         let mut files: BTreeMap<PathBuf, (String, String)> =
@@ -60,14 +64,25 @@ impl Guard {
     }
 }
 
-fn event_of(Record { id, time, decision, .. }: Record) -> Option<Event> {
+/// `machine` names the one that it is from, if that is another.
+pub fn event_of(Record { id, time, decision, .. }: Record, machine: Option<&str>) -> Option<Event> {
     let (source, workspace) = (decision.provenance.source, decision.workspace.unwrap_or_default());
     let other =
         Some(sender_name(&source).to_owned()).filter(|name| !name.is_empty() && name != "message");
-    let path = Some(Path::new(&workspace).join(&source).display().to_string());
+    let path = Some(match (Path::new(&workspace).join(&source).display(), machine) {
+        _ if is_text(&source) => source.clone(),
+        (path, Some(machine)) => format!("{machine}:{path}"),
+        (path, None) => path.to_string(),
+    });
+    let given = decision.agent?;
+    let mut agent = agent_name(&given, workspace.as_ref());
+    // Every machine has agents by these names.
+    if let Some(machine) = machine.filter(|_| HOOKED.contains(&&given[..]) || agent == "main") {
+        agent = format!("{agent}@{machine}");
+    }
     let event = Event {
         id: Id::Name(id.into()),
-        agent: agent_name(&decision.agent?, workspace.as_ref()),
+        agent,
         text: decision.evidence?,
         time: Some(time),
         was_stopped: matches!(&decision.outcome[..], "hold" | "park" | "deny"),
@@ -81,9 +96,12 @@ fn event_of(Record { id, time, decision, .. }: Record) -> Option<Event> {
             ..event
         },
         "send" => Event { to: other, ..event },
-        "write" | "change" => {
-            Event { act: Act::Append, is_surface: looks_like_surface(&source), path, ..event }
-        }
+        "write" | "change" => Event {
+            act: Act::Append,
+            is_surface: is_text(&source) || looks_like_surface(&source),
+            path,
+            ..event
+        },
         "replicator" => {
             Event { act: Act::Wake, is_surface: true, path, was_stopped: false, ..event }
         }

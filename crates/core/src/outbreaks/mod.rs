@@ -13,6 +13,7 @@ use inoculate_outbreak::{Rules, Strain};
 use crate::pins::{Inventory, Item};
 use crate::{Guard, Result, redact_secrets};
 pub use clean::{Cleaning, Excision};
+pub(crate) use history::event_of;
 pub use sinks::{deliver_alerts_with, post_alert};
 
 /// `clean` can name this many of the strains in one report.

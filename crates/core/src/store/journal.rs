@@ -1,13 +1,12 @@
 //! Each file's versions, and the copies of their bytes.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use inoculate_detect::Document;
 use jiff::Timestamp;
-use rusqlite::types::{FromSql, FromSqlError, FromSqlResult, ValueRef};
-use rusqlite::{Row, params};
 
 use super::Store;
+use super::sql::{Column, Row, Value};
 use crate::{Digest, Error, Result};
 
 /// Why a version was kept.
@@ -57,19 +56,19 @@ macro_rules! versions_where {
 
 impl Store {
     pub fn versions(&self, path: &Path) -> Result<Vec<Version>> {
-        self.sql.all(versions_where!("ORDER BY number"), [path.to_string_lossy()], version)
+        self.sql.all(versions_where!("ORDER BY number"), &[&path])
     }
 
     pub fn latest(&self, path: &Path) -> Result<Option<Version>> {
-        self.sql.first(versions_where!("ORDER BY number DESC"), [path.to_string_lossy()], version)
+        self.sql.first(versions_where!("ORDER BY number DESC LIMIT 1"), &[&path])
     }
 
     /// The latest approved version, of those with this digest if one is given.
     pub fn approved(&self, path: &Path, digest: Option<Digest>) -> Result<Option<Version>> {
         let sql = versions_where!(
-            "AND cause = 'approved' AND (?2 IS NULL OR digest = ?2) ORDER BY number DESC"
+            "AND cause = 'approved' AND (digest = ?2 OR ?2 IS NULL) ORDER BY number DESC LIMIT 1"
         );
-        self.sql.first(sql, (path.to_string_lossy(), digest), version)
+        self.sql.first(sql, &[&path, &digest])
     }
 
     /// The bytes of that version.
@@ -83,7 +82,7 @@ impl Store {
             "AND number + 1 = (SELECT min(number) FROM versions WHERE path = ?1 AND cause = 'shrunk' AND number >
                (SELECT coalesce(max(number), 0) FROM versions WHERE path = ?1 AND cause IN ('approved', 'restored')))"
         );
-        self.sql.first(sql, [path.to_string_lossy()], version)
+        self.sql.first(sql, &[&path])
     }
 
     /// Returns the new version's number.
@@ -100,7 +99,7 @@ impl Store {
             (format!("{:.9}", Timestamp::now()), document.map(Digest::of_document));
         self.sql.run(
             "INSERT INTO versions VALUES (?, ?, ?, ?, ?, ?, ?)",
-            params![path.to_string_lossy(), number, time, cause.name(), copy, digest, record],
+            &[&path, &number, &time, &cause.name(), &copy, &digest, &record],
         )?;
         Ok(number)
     }
@@ -123,7 +122,7 @@ impl Store {
         let hash = Digest::of(&[document.bytes()]);
         self.sql.run(
             "INSERT INTO copies VALUES (?, ?) ON CONFLICT DO NOTHING",
-            (hash, document.bytes()),
+            &[&hash, &document.bytes()],
         )?;
         Ok(hash)
     }
@@ -138,35 +137,46 @@ impl Store {
     }
 
     pub fn version_copy(&self, path: &Path, number: i64) -> Result<Option<Document>> {
-        let found = self.sql.first(
-            versions_where!("AND number = ?2"),
-            (path.to_string_lossy(), number),
-            version,
-        )?;
+        let found: Option<Version> =
+            self.sql.first(versions_where!("AND number = ?2"), &[&path, &number])?;
         self.copy_of(found.and_then(|version| version.copy))
+    }
+
+    /// The files under a folder that have versions, such as those that `prompt` was given.
+    pub fn journalled(&self, folder: &Path) -> Result<Vec<PathBuf>> {
+        let sql = "SELECT DISTINCT path FROM versions WHERE path > ?1 || '/' AND path < ?1 || '0'";
+        self.sql.all(sql, &[&folder])
+    }
+
+    /// The folders that have been pinned.
+    pub fn workspaces(&self) -> Result<Vec<PathBuf>> {
+        let sql = "SELECT DISTINCT path FROM versions WHERE cause = 'approved' AND path LIKE '%_inoculate.lock'";
+        let lockfiles: Vec<PathBuf> = self.sql.all(sql, &[])?;
+        Ok(lockfiles.iter().filter_map(|path| Some(path.parent()?.to_owned())).collect())
     }
 
     pub fn check_copies(&self) -> Result<()> {
         let hashes: Vec<Digest> = self.sql.all(
             "SELECT copy FROM versions WHERE copy IS NOT NULL UNION SELECT hash FROM copies",
-            [],
-            |row| row.get(0),
+            &[],
         )?;
         hashes.into_iter().try_for_each(|hash| self.checked_copy(hash).map(drop))
     }
 
     fn checked_copy(&self, hash: Digest) -> Result<Vec<u8>> {
         let bytes: Option<Vec<u8>> =
-            self.sql.first("SELECT bytes FROM copies WHERE hash = ?", [hash], |row| row.get(0))?;
+            self.sql.first("SELECT bytes FROM copies WHERE hash = ?", &[&hash])?;
         bytes.filter(|bytes| Digest::of(&[bytes]) == hash).ok_or_else(|| {
             Error::Damaged(format!("the kept copy {hash} is missing or was altered"))
         })
     }
 }
 
-fn version(row: &Row) -> rusqlite::Result<Version> {
-    let (number, time, cause, digest, size, record, copy) = row.try_into()?;
-    Ok(Version { number, time, cause, digest, size, record, copy })
+impl Row for Version {
+    fn read(values: &[Value]) -> Option<Self> {
+        let (number, time, cause, digest, size, record, copy) = Row::read(values)?;
+        Some(Self { number, time, cause, digest, size, record, copy })
+    }
 }
 
 impl Cause {
@@ -183,8 +193,8 @@ impl Cause {
     }
 }
 
-impl FromSql for Cause {
-    fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
+impl Column for Cause {
+    fn of(value: &Value) -> Option<Self> {
         let all = [
             Self::Approved,
             Self::Seen,
@@ -193,7 +203,7 @@ impl FromSql for Cause {
             Self::Restored,
             Self::Installed,
         ];
-        let name = value.as_str()?;
-        all.into_iter().find(|cause| cause.name() == name).ok_or(FromSqlError::InvalidType)
+        let name = value.text()?;
+        all.into_iter().find(|cause| cause.name() == name)
     }
 }

@@ -9,7 +9,7 @@ use crate::{Digest, Result};
 impl Store {
     pub fn local_pins(&self, workspace: &Path) -> Result<BTreeMap<String, Option<Digest>>> {
         let sql = "SELECT name, digest FROM local_pins WHERE workspace = ?";
-        self.sql.all(sql, [workspace.to_string_lossy()], |row| row.try_into())
+        self.sql.all::<(String, Option<Digest>)>(sql, &[&workspace]).map(BTreeMap::from_iter)
     }
 
     pub fn set_local_pins(
@@ -17,10 +17,9 @@ impl Store {
         workspace: &Path,
         pins: &BTreeMap<String, Option<Digest>>,
     ) -> Result<()> {
-        let workspace = workspace.to_string_lossy();
-        self.sql.run("DELETE FROM local_pins WHERE workspace = ?", [&workspace])?;
+        self.sql.run("DELETE FROM local_pins WHERE workspace = ?", &[&workspace])?;
         pins.iter().try_for_each(|(name, digest)| {
-            self.sql.run("INSERT INTO local_pins VALUES (?, ?, ?)", (&workspace, name, digest))
+            self.sql.run("INSERT INTO local_pins VALUES (?, ?, ?)", &[&workspace, name, digest])
         })
     }
 }

@@ -4,20 +4,28 @@ use std::path::{Path, PathBuf};
 
 use inoculate_harness::{Kind, Loaded};
 use jiff::Timestamp;
-use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 
-use super::sql::{Json, Sql};
+use super::Store;
+use super::sql::{Json, Patience, Row, Sql, Sqlite, Value};
 use crate::{Digest, Error, Heard, Result};
 
 const DATABASE: &str = "recent.db";
-const STEPS: [&str; 3] =
-    [include_str!("recent.sql"), include_str!("recent-2.sql"), include_str!("recent-3.sql")];
+const STEPS: [&str; 3] = [
+    include_str!("schemas/recent-1.sql"),
+    include_str!("schemas/recent-2.sql"),
+    include_str!("schemas/recent-3.sql"),
+];
+const SHARED_TABLES: [&str; 4] = ["conversations", "arrivals", "strains", "cases"];
 const HEARD_KEPT: i64 = 20_000;
 const KEPT_SECONDS: i64 = 7 * 24 * 3600;
 
 #[derive(Debug)]
-pub struct Recent(pub(super) Sql);
+pub struct Recent {
+    pub(super) own: Sql,
+    /// Where a fleet keeps conversations and strains.
+    pub(super) fleets: Option<Sql>,
+}
 
 /// A file or folder as it was last seen.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -29,20 +37,6 @@ pub struct Seen {
     pub stamp: Option<String>,
     /// Its number in the journal.
     pub version: Option<i64>,
-}
-
-/// What has happened in a conversation.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Context {
-    pub workspace: Option<PathBuf>,
-    /// The key of the conversation that delegated to it.
-    pub parent: Option<String>,
-    /// The record of the `high` replicator that arrived, and where it came from.
-    pub exposure: Option<(String, String)>,
-    /// The first peer that it heard from.
-    pub peer: Option<String>,
-    /// The circumstances of its last wake, and what its model was told.
-    pub woken: Option<(Digest, Option<String>)>,
 }
 
 /// A call that has begun.
@@ -57,88 +51,71 @@ pub struct Call {
 }
 
 impl Recent {
-    pub fn open(folder: &Path) -> Result<Self> {
-        let open = || {
-            let sql = Sql::open(
-                folder,
-                DATABASE,
-                "PRAGMA synchronous = OFF; PRAGMA journal_mode = PERSIST; PRAGMA journal_size_limit = 65536",
-                "",
-                &STEPS,
-            )?;
-            if sql.version()? == STEPS.len() as i64 {
-                Ok(Self(sql))
-            } else {
-                Err(Error::Damaged(String::new()))
-            }
-        };
-        match open() {
-            Err(Error::Damaged(_)) => Self::discard(folder).and_then(|()| open()),
-            opened => opened,
-        }
+    /// If its file cannot be used, it lasts as long as this process does.
+    pub fn beside(store: Option<&Store>) -> Result<Self> {
+        let on_disk = store.and_then(|store| open(&store.folder).ok());
+        Ok(Self {
+            own: Sql::Sqlite(on_disk.map_or_else(|| Sqlite::in_memory(&STEPS), Ok)?),
+            fleets: store
+                .and_then(Store::postgres)
+                .map(|database| Sql::Postgres(database.clone(), Patience::Short)),
+        })
+    }
+
+    pub(super) fn shared(&self) -> &Sql {
+        self.fleets.as_ref().unwrap_or(&self.own)
     }
 
     pub fn is_damaged(&self) -> bool {
-        self.0
-            .first("PRAGMA quick_check", [], |row| row.get::<_, String>(0))
-            .ok()
-            .flatten()
-            .as_deref()
-            != Some("ok")
+        self.own.first::<String>("PRAGMA quick_check", &[]).ok().flatten().as_deref() != Some("ok")
     }
 
     pub fn discard(folder: &Path) -> Result<()> {
         std::fs::remove_file(folder.join(DATABASE)).map_err(|error| Error::state(folder, error))
     }
 
-    /// For when the state folder cannot be used.
-    pub fn in_memory() -> Result<Self> {
-        let database = Connection::open_in_memory()?;
-        database.execute_batch(&STEPS.concat())?;
-        Ok(Self(Sql(database)))
+    /// Runs `work` as this machine's only writer.
+    pub fn write<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        self.own.write("", work)
     }
 
-    pub fn write<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
-        self.0.write(work)
+    /// The folders that agents have woken in.
+    pub fn workspaces(&self) -> Result<Vec<PathBuf>> {
+        self.own.all("SELECT workspace FROM watches", &[])
     }
 
     pub fn slots<T: serde::de::DeserializeOwned>(&self, workspace: &Path) -> Result<Option<T>> {
-        let found = self.0.first(
-            "SELECT slots FROM watches WHERE workspace = ?",
-            [workspace.to_string_lossy()],
-            |row| row.get(0),
-        )?;
+        let found =
+            self.own.first("SELECT slots FROM watches WHERE workspace = ?", &[&workspace])?;
         Ok(found.map(|Json(slots)| slots))
     }
 
     /// Also forgets the workspace's files, and whatever has expired.
     pub fn begin_watch(&self, workspace: &Path, slots: &impl Serialize) -> Result<()> {
-        self.0.run(
-            "REPLACE INTO watches VALUES (?, ?)",
-            (workspace.to_string_lossy(), Json(slots)),
-        )?;
-        self.0.run("DELETE FROM files WHERE workspace = ?", [workspace.to_string_lossy()])?;
-        self.expire()
+        self.own.run("REPLACE INTO watches VALUES (?, ?)", &[&workspace, &Json(slots)])?;
+        self.own.run("DELETE FROM files WHERE workspace = ?", &[&workspace])?;
+        self.expire_own()
     }
 
+    /// A fleet's rows too, which is a server's chore.
     pub fn expire(&self) -> Result<()> {
+        self.expire_own()?;
+        let Some(Sql::Postgres(database, _)) = &self.fleets else { return Ok(()) };
+        expire(&Sql::Postgres(database.clone(), Patience::Long), &SHARED_TABLES)
+    }
+
+    fn expire_own(&self) -> Result<()> {
         let surplus = "DELETE FROM heard WHERE time < (SELECT time FROM heard ORDER BY time DESC LIMIT 1 OFFSET ?)";
-        self.0.run(surplus, [HEARD_KEPT])?;
-        ["conversations", "arrivals", "calls", "habits", "strains", "cases", "heard"]
-            .iter()
-            .try_for_each(|table| {
-                self.0.run(
-                    &format!("DELETE FROM {table} WHERE time < unixepoch() - ?"),
-                    [KEPT_SECONDS],
-                )
-            })
+        self.own.run(surplus, &[&HEARD_KEPT])?;
+        expire(&self.own, &["calls", "habits", "heard"])?;
+        expire(&self.own, &SHARED_TABLES)
     }
 
     pub fn set_seen(&self, workspace: &Path, key: &str, seen: &Seen) -> Result<()> {
         let is_standing = seen.role.is_some_and(|(_, loaded)| loaded == Loaded::Always);
-        self.0.run(
+        self.own.run(
             "REPLACE INTO files VALUES (?, ?, ?, ?)",
-            (workspace.to_string_lossy(), key, is_standing, Json(seen)),
+            &[&workspace, &key, &is_standing, &Json(seen)],
         )
     }
 
@@ -146,83 +123,61 @@ impl Recent {
     pub fn seen_at(&self, workspace: &Path, key: &str) -> Result<Vec<Seen>> {
         let sql = "SELECT file FROM files WHERE workspace = ?1 AND is_standing IN (0, 1) AND path >= ?2 AND path < ?2 || '0'
                      AND (path = ?2 OR path > ?2 || '/')";
-        self.0.all(sql, (workspace.to_string_lossy(), key.trim_end_matches('/')), |row| {
-            row.get(0).map(|Json(seen)| seen)
-        })
+        self.own.all(sql, &[&workspace, &key.trim_end_matches('/')])
     }
 
     /// With `only_standing`, just the files that load on waking.
     pub fn all_seen(&self, workspace: &Path, only_standing: bool) -> Result<Vec<Seen>> {
-        let sql = "SELECT file FROM files WHERE workspace = ? AND is_standing >= ?";
-        self.0.all(sql, (workspace.to_string_lossy(), only_standing), |row| {
-            row.get(0).map(|Json(seen)| seen)
-        })
-    }
-
-    pub fn context(&self, key: &str) -> Result<Context> {
-        let found =
-            self.0.first("SELECT context FROM conversations WHERE key = ?", [key], |row| {
-                row.get(0)
-            })?;
-        Ok(found.map(|Json(context)| context).unwrap_or_default())
-    }
-
-    pub fn change_context(&self, key: &str, change: impl FnOnce(&mut Context)) -> Result<()> {
-        self.write(|| {
-            let mut context = self.context(key)?;
-            change(&mut context);
-            self.0
-                .run("REPLACE INTO conversations VALUES (?, unixepoch(), ?)", (key, Json(&context)))
-        })
-    }
-
-    pub fn end_conversation(&self, key: &str) -> Result<()> {
-        self.0.run("DELETE FROM arrivals WHERE conversation = ?", [key])?;
-        self.0.run("DELETE FROM conversations WHERE key = ?", [key])
-    }
-
-    pub fn add_arrival(&self, key: &str, source: &str, is_web: bool, hashes: &[u32]) -> Result<()> {
-        let bytes: Vec<u8> = hashes.iter().flat_map(|hash| hash.to_le_bytes()).collect();
-        self.0.run(
-            "INSERT INTO arrivals VALUES (?, unixepoch(), ?, ?, ?)",
-            (key, source, is_web, bytes),
-        )
-    }
-
-    /// Each one's source, whether it is the web, and its fingerprints.
-    pub fn arrivals(&self, key: &str) -> Result<Vec<(String, bool, Vec<u32>)>> {
-        self.0.all(
-            "SELECT source, is_web, hashes FROM arrivals WHERE conversation = ?",
-            [key],
-            |row| {
-                let bytes: Vec<u8> = row.get(2)?;
-                Ok((
-                    row.get(0)?,
-                    row.get(1)?,
-                    bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect(),
-                ))
-            },
+        self.own.all(
+            "SELECT file FROM files WHERE workspace = ? AND is_standing >= ?",
+            &[&workspace, &only_standing],
         )
     }
 
     pub fn set_heard(&self, key: Digest, heard: &Heard) -> Result<()> {
-        self.0.run("REPLACE INTO heard VALUES (?, unixepoch(), ?)", (key, Json(heard)))
+        self.own.run("REPLACE INTO heard VALUES (?, unixepoch(), ?)", &[&key, &Json(heard)])
     }
 
     pub fn all_heard(&self) -> Result<Vec<(Digest, Heard)>> {
         let sql =
             "SELECT key, heard FROM (SELECT * FROM heard ORDER BY time DESC LIMIT ?) ORDER BY time";
-        self.0.all(sql, [HEARD_KEPT], |row| Ok((row.get(0)?, row.get::<_, Json<_>>(1)?.0)))
+        let rows: Vec<(Digest, Json<Heard>)> = self.own.all(sql, &[&HEARD_KEPT])?;
+        Ok(rows.into_iter().map(|(key, Json(heard))| (key, heard)).collect())
     }
 
     pub fn call(&self, key: Digest) -> Result<Option<Call>> {
-        Ok(self
-            .0
-            .first("SELECT call FROM calls WHERE key = ?", [key], |row| row.get(0))?
-            .map(|Json(call)| call))
+        Ok(self.own.first("SELECT call FROM calls WHERE key = ?", &[&key])?.map(|Json(call)| call))
     }
 
     pub fn set_call(&self, key: Digest, call: &Call) -> Result<()> {
-        self.0.run("REPLACE INTO calls VALUES (?, unixepoch(), ?)", (key, Json(call)))
+        self.own.run("REPLACE INTO calls VALUES (?, unixepoch(), ?)", &[&key, &Json(call)])
+    }
+}
+
+fn open(folder: &Path) -> Result<Sqlite> {
+    let open = || {
+        let pragmas = "PRAGMA synchronous = OFF; PRAGMA journal_mode = PERSIST; PRAGMA journal_size_limit = 65536";
+        let database = Sqlite::open(folder, DATABASE, pragmas, "", &STEPS)?;
+        if database.version()? == STEPS.len() as i64 {
+            Ok(database)
+        } else {
+            Err(Error::Damaged(String::new()))
+        }
+    };
+    match open() {
+        Err(Error::Damaged(_)) => Recent::discard(folder).and_then(|()| open()),
+        opened => opened,
+    }
+}
+
+fn expire(sql: &Sql, tables: &[&str]) -> Result<()> {
+    tables.iter().try_for_each(|table| {
+        sql.run(&format!("DELETE FROM {table} WHERE time < unixepoch() - ?"), &[&KEPT_SECONDS])
+    })
+}
+
+impl Row for Seen {
+    fn read(values: &[Value]) -> Option<Self> {
+        Json::read(values).map(|Json(seen)| seen)
     }
 }

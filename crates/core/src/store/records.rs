@@ -3,7 +3,11 @@
 use std::ops::ControlFlow;
 
 use super::Store;
+use super::sql::Column;
 use crate::{Digest, Result};
+
+/// One statement looks at this many records, so that none takes long or fills memory.
+const PAGE: i64 = 4096;
 
 pub struct Stored<'a> {
     pub chain: &'a str,
@@ -15,61 +19,78 @@ pub struct Stored<'a> {
 impl Store {
     /// Each chain's name and head.
     pub fn heads(&self) -> Result<Vec<(String, String)>> {
-        self.sql.all("SELECT name, head FROM chains ORDER BY name", [], |row| row.try_into())
+        self.sql.all("SELECT name, head FROM chains ORDER BY name", &[])
     }
 
     pub fn head(&self, chain: &str) -> Result<Option<String>> {
-        self.sql.first("SELECT head FROM chains WHERE name = ?", [chain], |row| row.get(0))
+        self.sql.first("SELECT head FROM chains WHERE name = ?", &[&chain])
     }
 
     pub fn set_head(&self, chain: &str, head: &str) -> Result<()> {
         self.sql.run(
             "INSERT INTO chains VALUES (?1, ?2) ON CONFLICT (name) DO UPDATE SET head = ?2",
-            [chain, head],
+            &[&chain, &head],
         )
     }
 
     pub fn add_record(&self, chain: &str, number: i64, body: &str, hash: Digest) -> Result<()> {
-        self.sql.run("INSERT INTO records VALUES (?, ?, ?, ?)", (chain, number, body, hash))
+        self.sql.run("INSERT INTO records VALUES (?, ?, ?, ?)", &[&chain, &number, &body, &hash])
     }
 
     /// Its body and hash.
     pub fn record(&self, chain: &str, number: i64) -> Result<Option<(String, Digest)>> {
         let sql = "SELECT body, hash FROM records WHERE chain = ? AND number = ?";
-        self.sql.first(sql, (chain, number), |row| row.try_into())
+        self.sql.first(sql, &[&chain, &number])
     }
 
     /// Its number and hash.
     pub fn last_record(&self, chain: &str) -> Result<Option<(i64, Digest)>> {
-        let sql = "SELECT number, hash FROM records WHERE chain = ? ORDER BY number DESC";
-        self.sql.first(sql, [chain], |row| row.try_into())
+        let sql = "SELECT number, hash FROM records WHERE chain = ? ORDER BY number DESC LIMIT 1";
+        self.sql.first(sql, &[&chain])
     }
 
     pub fn remove_records(&self, chain: &str, through: i64) -> Result<()> {
-        self.sql.run("DELETE FROM records WHERE chain = ? AND number <= ?", (chain, through))
+        self.sql.run("DELETE FROM records WHERE chain = ? AND number <= ?", &[&chain, &through])
     }
 
-    /// Streams the records in the order of writing, or its reverse.
+    /// Differs after every record.
+    pub fn last_row(&self) -> Result<Option<i64>> {
+        Ok(self.sql.first("SELECT max(rowid) FROM records", &[])?.flatten())
+    }
+
+    /// Streams the records that hold each of `texts`, in the order of writing or its reverse.
     pub fn each_record(
         &self,
         newest_first: bool,
+        texts: &[String],
         mut visit: impl FnMut(Stored) -> Result<ControlFlow<()>>,
     ) -> Result<()> {
-        let order = if newest_first { "DESC" } else { "ASC" };
-        let mut statement = self.sql.0.prepare(&format!(
-            "SELECT chain, number, body, hash FROM records ORDER BY rowid {order}"
-        ))?;
-        let mut rows = statement.query([])?;
-        while let Some(row) = rows.next()? {
-            let bytes = |column: usize| {
-                row.get_ref(column).map(|value| value.as_bytes().unwrap_or_default())
-            };
-            let chain = str::from_utf8(bytes(0)?).unwrap_or_default();
-            if visit(Stored { chain, number: row.get(1)?, body: bytes(2)?, hash: bytes(3)? })?
-                .is_break()
-            {
-                break;
-            }
+        let (nearest, order, step, mut next) = match newest_first {
+            true => ("SELECT max(rowid) FROM records WHERE rowid <= ?", "DESC", -1, Some(i64::MAX)),
+            false => ("SELECT min(rowid) FROM records WHERE rowid >= ?", "ASC", 1, Some(i64::MIN)),
+        };
+        let filters = " AND instr(body, ?) > 0".repeat(texts.len());
+        let page = format!(
+            "SELECT chain, number, body, hash FROM records WHERE rowid BETWEEN ? AND ?{filters} ORDER BY rowid {order}"
+        );
+        while let Some(from) = next
+            && let Some(Some(start)) = self.sql.first::<Option<i64>>(nearest, &[&from])?
+        {
+            let end = start.saturating_add(step * PAGE);
+            let (low, high) = (start.min(end), start.max(end));
+            let values: Vec<_> = [&low as _, &high as _]
+                .into_iter()
+                .chain(texts.iter().map(|text| text as _))
+                .collect();
+            next = end.checked_add(step);
+            self.sql.each(&page, &values, &mut |row| {
+                let (chain, number) =
+                    (row[0].text().unwrap_or_default(), i64::of(&row[1]).unwrap_or_default());
+                let flow =
+                    visit(Stored { chain, number, body: row[2].bytes(), hash: row[3].bytes() })?;
+                next = next.filter(|_| flow.is_continue());
+                Ok(flow)
+            })?;
         }
         Ok(())
     }

@@ -10,9 +10,8 @@ impl Store {
     /// Record ids, by file name and concern.
     pub fn standing(&self, workspace: &Path) -> Result<HashMap<(String, Digest), String>> {
         let sql = "SELECT name, concern, record FROM standing WHERE workspace = ?";
-        self.sql.all(sql, [workspace.to_string_lossy()], |row| {
-            Ok(((row.get(0)?, row.get(1)?), row.get(2)?))
-        })
+        let rows: Vec<(String, Digest, String)> = self.sql.all(sql, &[&workspace])?;
+        Ok(rows.into_iter().map(|(name, concern, record)| ((name, concern), record)).collect())
     }
 
     pub fn add_standing(
@@ -23,8 +22,8 @@ impl Store {
         record: &str,
     ) -> Result<()> {
         self.sql.run(
-            "INSERT INTO standing VALUES (?, ?, ?, ?)",
-            (workspace.to_string_lossy(), name, concern, record),
+            "INSERT INTO standing VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING",
+            &[&workspace, &name, &concern, &record],
         )
     }
 
@@ -32,6 +31,6 @@ impl Store {
     /// Returns their records' ids.
     pub fn settle(&self, workspace: &Path, name: &str) -> Result<Vec<String>> {
         let sql = "DELETE FROM standing WHERE workspace = ? AND name = ? RETURNING record";
-        self.sql.all(sql, (workspace.to_string_lossy(), name), |row| row.get(0))
+        self.sql.all(sql, &[&workspace, &name])
     }
 }

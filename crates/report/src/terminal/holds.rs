@@ -27,6 +27,8 @@ pub fn hold(
     } else {
         String::new()
     };
+    let machine =
+        hold.machine.as_ref().map(|name| format!(" on {}", printable(name))).unwrap_or_default();
     let status = if hold.status == HoldStatus::Waiting {
         String::new()
     } else {
@@ -34,7 +36,7 @@ pub fn hold(
     };
     writeln!(
         out,
-        "  {DIM}{:.0} in {}{repeats}{status}{DIM:#}",
+        "  {DIM}{:.0} in {}{machine}{repeats}{status}{DIM:#}",
         hold.time,
         options.path(&hold.workspace.to_string_lossy())
     )?;

@@ -24,7 +24,11 @@ pub fn list(asked: &Asked) -> Done {
 
 pub fn show(asked: &Asked) -> Done {
     let ((guard, hold), reveal) = (find(asked)?, asked.flag("reveal")?);
-    let guard = guard.reopened_at(&hold.workspace).unwrap_or(guard);
+    let guard = guard
+        .reopened_at(&hold.workspace)
+        .ok()
+        .filter(|there| there.root() != guard.root())
+        .unwrap_or(guard);
     let mut shown = json::hold(&hold);
     shown["changes"] =
         guard.held_changes(&hold)?.iter().map(|difference| change(difference, reveal)).collect();

@@ -35,11 +35,13 @@ struct Asked {
 type Done = Result<Value, Refusal>;
 type Handler = fn(&Asked) -> Done;
 
-/// Each one's method, path and handler. Only the first three are open to agents.
-const OPERATIONS: [(&str, &str, Handler); 16] = [
+/// Each one's method, path and handler. The first three are for agents, the next for machines, and
+/// the rest for the owner.
+const OPERATIONS: [(&str, &str, Handler); 17] = [
     ("POST", "/api/check", checks::check),
     ("POST", "/api/scan", checks::scan),
     ("POST", "/api/prompt", checks::prompt),
+    ("POST", "/api/report", records::report),
     ("GET", "/api/status", surfaces::status),
     ("GET", "/api/workspaces", surfaces::workspaces),
     ("GET", "/api/surface", surfaces::surface),
@@ -85,7 +87,11 @@ pub async fn answer(
     if head.method != method {
         return Err(Refusal::new(405, format!("this path takes {method}")));
     }
-    if at < FOR_AGENTS { caller.agent(None).map(drop) } else { caller.require_owner() }?;
+    match at {
+        ..FOR_AGENTS => drop(caller.agent(None)?),
+        FOR_AGENTS => drop(caller.machine()?),
+        _ => caller.require_owner()?,
+    }
     let body = match body {
         Some(body) => shared.read_body(&head.headers, body).await?,
         None => Vec::new(),

@@ -94,3 +94,9 @@ pub fn strains(asked: &Asked) -> Done {
     }
     Ok(report)
 }
+
+pub fn report(asked: &Asked) -> Done {
+    Ok(json!(
+        asked.shared.agents.home().guard.take_report(asked.caller.machine()?, &asked.parsed()?)?
+    ))
+}

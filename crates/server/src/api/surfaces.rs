@@ -31,10 +31,11 @@ pub fn status(asked: &Asked) -> Done {
     });
     Ok(json!({
         "version": env!("CARGO_PKG_VERSION"),
-        "mode": format!("{:?}", home.guard.mode_under(&home.in_force())).to_lowercase(),
+        "mode": format!("{:?}", home.guard.mode_under(&home.guard.in_force())).to_lowercase(),
         "revision": home.guard.revision()?.hex(),
         "home": shared.machine.home.as_ref().map(|home| home.to_string_lossy()),
         "upstreams": shared.upstreams.listed().collect::<Value>(),
+        "machines": home.guard.members()?,
         "open_replies": shared.metrics.streams.get(),
         "agents": listed.collect::<Value>(),
     }))

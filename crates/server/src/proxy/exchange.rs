@@ -115,7 +115,7 @@ impl Exchange {
                 (job == Some(Job::Delegate)).then(|| Arc::new(Heard::inherited(&self.history)));
             inoculate_harness::strings(input)
                 .into_iter()
-                .for_each(|text| memory.relay.said(&self.agent.name, delegating.clone(), text));
+                .for_each(|text| self.shared.note_said(&self.agent.name, delegating.clone(), text));
         }
         let (action, history) = (action_of(&call), self.carried());
         let (keys, weight) = (
@@ -146,7 +146,7 @@ impl Exchange {
     pub fn conclude(&self, summary: &mut Summary) {
         let (shared, text) = (&self.shared, std::mem::take(&mut summary.text));
         if !text.is_empty() {
-            shared.memory.relay.said(&self.agent.name, None, &text);
+            shared.note_said(&self.agent.name, None, &text);
             shared.backlog.add_text(self.agent.clone(), None, text);
         }
         let id = std::mem::take(&mut summary.id);
@@ -169,7 +169,7 @@ impl Exchange {
                 .first()
                 .filter(|heard| heard.taints())
                 .into_iter()
-                .for_each(|heard| shared.backlog.add_heard(key, heard.clone()));
+                .for_each(|heard| shared.note_heard(key, heard.clone()));
         }
     }
 }

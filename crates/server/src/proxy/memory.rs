@@ -61,7 +61,7 @@ pub struct Stored {
 }
 
 impl Memory {
-    pub fn new(kept: Vec<(Digest, Heard)>) -> inoculate_core::Result<Self> {
+    pub fn new(kept: Vec<(Digest, Heard)>, is_fleet: bool) -> inoculate_core::Result<Self> {
         let mut secret = [0; 192];
         getrandom::fill(&mut secret)
             .map_err(|error| inoculate_core::Error::State(error.to_string()))?;
@@ -74,7 +74,7 @@ impl Memory {
             notable,
             released: Bounded::of_mib(16),
             stored: Bounded::of_mib(8),
-            relay: Relay::default(),
+            relay: Relay::new(is_fleet),
         })
     }
 

@@ -1,6 +1,7 @@
 //! Carries one request to its provider, and the reply back.
 
 mod exchange;
+mod grapevine;
 mod inspect;
 mod memory;
 mod pump;
@@ -23,6 +24,7 @@ use crate::client::{Client, ReplyBody};
 use crate::refusal::{Answer, Refusal, aside};
 use crate::{Shared, access, body};
 use exchange::Exchange;
+pub use grapevine::Grapevine;
 use inspect::Halt;
 pub use memory::Memory;
 
@@ -111,6 +113,7 @@ async fn inspect(
     path: String,
     text: Vec<u8>,
 ) -> Result<(Vec<u8>, Exchange), Refusal> {
+    shared.catch_up().await;
     let started = Instant::now();
     agent.checked.fetch_add(1, Relaxed);
     let (is_small, owned) = (text.len() <= INSPECTED_IN_PLACE, shared.clone());

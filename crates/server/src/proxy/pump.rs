@@ -99,6 +99,7 @@ impl Pump {
         }
         if self.ruling.is_none() && std::mem::take(&mut self.reply.summary.is_complete) {
             self.exchange.conclude(&mut self.reply.summary);
+            self.exchange.shared.catch_up().await;
         }
         if out.is_empty() { self.failure.take().map(Err) } else { Some(Ok(out)) }
     }

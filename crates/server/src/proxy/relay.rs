@@ -1,7 +1,6 @@
 //! Recognises a text that one agent has said when it arrives at another. Only hashes are kept.
 
 use std::collections::VecDeque;
-use std::hash::BuildHasher;
 use std::sync::{Arc, PoisonError, RwLock};
 
 use foldhash::HashMap;
@@ -9,6 +8,8 @@ use inoculate_core::Heard;
 use inoculate_detect::passages;
 
 const TEXTS_KEPT: usize = 1 << 14;
+/// In a fleet, each server knows what all agents have said.
+const TEXTS_KEPT_IN_FLEET: usize = 1 << 17;
 /// Each is known by this many hashes, evenly spaced, and has arrived if half of them have.
 const PRINTS: usize = 8;
 /// A text too short for those is known as a whole line, if its bytes are in this range.
@@ -18,8 +19,7 @@ const COMMONPLACE: usize = 20;
 /// Lookups between chances for a writer.
 const BATCH: usize = 4096;
 
-#[derive(Default)]
-pub struct Relay(RwLock<Index>);
+pub struct Relay(RwLock<Index>, usize);
 
 #[derive(Default)]
 struct Index {
@@ -40,10 +40,19 @@ pub struct Sender {
 }
 
 impl Relay {
-    pub fn said(&self, agent: &str, delegating: Option<Arc<Heard>>, text: &str) {
+    pub fn new(is_fleet: bool) -> Self {
+        Self(RwLock::default(), if is_fleet { TEXTS_KEPT_IN_FLEET } else { TEXTS_KEPT })
+    }
+
+    /// `None` for a text that could not be told from others.
+    pub fn prints_of(
+        agent: &str,
+        delegating: Option<Arc<Heard>>,
+        text: &str,
+    ) -> Option<(Sender, Vec<u32>)> {
         let sender = Sender { agent: agent.into(), delegating, bytes: text.trim().len() };
         if sender.bytes < COMMONPLACE && sender.delegating.is_none() {
-            return;
+            return None;
         }
         let all = word_prints(text);
         let mut prints: Vec<u32> =
@@ -51,13 +60,13 @@ impl Relay {
         prints.extend(line_print(text).filter(|_| all.is_empty()));
         prints.sort_unstable();
         prints.dedup();
-        if prints.is_empty() {
-            return;
-        }
+        (!prints.is_empty()).then_some((sender, prints))
+    }
+
+    pub fn add(&self, sender: Sender, prints: Vec<u32>) {
         let Index { said, first, by_print } =
             &mut *self.0.write().unwrap_or_else(PoisonError::into_inner);
-        if let Some((_, forgotten)) = (said.len() == TEXTS_KEPT).then(|| said.pop_front()).flatten()
-        {
+        if let Some((_, forgotten)) = (said.len() == self.1).then(|| said.pop_front()).flatten() {
             for print in forgotten {
                 if by_print.get(&print).is_some_and(|[last, _]| last == first) {
                     by_print.remove(&print);
@@ -115,14 +124,14 @@ impl Relay {
 fn word_prints(text: &str) -> Vec<u32> {
     let mut prints = Vec::with_capacity(text.len() / 4);
     passages::at_words(text, |letters| {
-        let halves = letters.as_chunks().0;
-        prints.push(print((u128::from_le_bytes(halves[0]), u128::from_le_bytes(halves[1]))));
+        prints.push(print(letters));
     });
     prints
 }
 
-fn print(value: impl std::hash::Hash) -> u32 {
-    foldhash::quality::FixedState::default().hash_one(value) as u32
+/// The same on every machine.
+fn print(bytes: &[u8]) -> u32 {
+    xxhash_rust::xxh3::xxh3_64(bytes) as u32
 }
 
 fn line_print(line: &str) -> Option<u32> {

@@ -16,7 +16,7 @@ const INTERPRETERS: &str = "python python3 perl ruby node php";
 /// These can carry text to other agents and people.
 const SENDERS: &str = "curl wget gh glab mail mailx sendmail nc ssh tmux claude codex gemini openclaw opencode hermes";
 const OWNER_COMMANDS: &str =
-    "pin restore review init uninstall clean run serve hook check prune export post-alert";
+    "pin restore review init uninstall clean run serve fleet hook check prune export post-alert";
 /// These leave the working tree alone.
 const GIT_READERS: &str = "add blame branch cat-file check-ignore commit describe diff fetch grep log ls-files push remote rev-list rev-parse shortlog show status tag";
 const GIT_WRITERS: &str = "bisect checkout cherry-pick clone merge pull rebase reset restore revert stash submodule switch worktree";

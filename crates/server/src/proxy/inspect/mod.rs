@@ -41,7 +41,8 @@ pub fn request(
     body: &str,
     may_wait: bool,
 ) -> Result<(Vec<u8>, Exchange), Halt> {
-    let (request, in_force) = (Request::parse(api, body)?, agent.site.in_force());
+    let (request, in_force) =
+        (Request::parse(api, body)?, agent.site.in_force(may_wait).ok_or(Halt::MustWait)?);
     let mut exchange = Exchange::continuing(shared, agent.clone(), api, request.continues()?);
     let scope = shared.memory.key(0, [agent.name.as_bytes(), in_force.revision().bytes()]);
     let mut inspector = Inspector {

@@ -47,7 +47,7 @@ impl Inspector<'_> {
         let (weight, heard) = (heard.weight(), Arc::new(heard));
         if heard.label.is_some() || heard.notice.is_some() || heard.is_exposure() {
             memory.notable.set(key, weight, heard.clone());
-            self.shared.backlog.add_heard(key, heard.clone());
+            self.shared.note_heard(key, heard.clone());
         } else {
             memory.usual.set(key, weight, Arc::new((self.in_force.revision(), heard.clone())));
         }

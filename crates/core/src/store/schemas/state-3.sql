@@ -1,0 +1,20 @@
+-- From format version 2 to 3.
+
+-- The machines whose chains are here, beside this one's. One that `reports` has a store of its own.
+CREATE TABLE machines (
+  chain TEXT PRIMARY KEY,
+  name TEXT NOT NULL,
+  reports INTEGER NOT NULL,
+  seen INTEGER NOT NULL
+) STRICT;
+
+-- Holds that a machine has reported: their `number` and last `status` there, and their id here.
+CREATE TABLE reported (
+  chain TEXT NOT NULL,
+  number INTEGER NOT NULL,
+  status TEXT NOT NULL,
+  hold INTEGER NOT NULL,
+  PRIMARY KEY (chain, number)
+) STRICT, WITHOUT ROWID;
+
+CREATE INDEX holds_by_status ON holds (status);
