@@ -6,16 +6,28 @@
 
 use std::time::{Duration, Instant};
 
-use inoculate_core::{Document, Event, EventKind, Guard, Machine, PinOptions, Untrusted, scan_document, wrap};
+use inoculate_core::{
+    Document, Event, EventKind, Guard, Machine, PinOptions, Untrusted, scan_document, wrap,
+};
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
-    let (manual, folder, state) = (include_str!("../../../docs/pins.md"), tempfile::tempdir()?, tempfile::tempdir()?);
+    let (manual, folder, state) =
+        (include_str!("../../../docs/pins.md"), tempfile::tempdir()?, tempfile::tempdir()?);
     let (text, long) = (&manual[..1000], manual[..2000].repeat(50));
     std::fs::write(folder.path().join("SOUL.md"), text)?;
-    let guard = Guard::open_on(&folder, Machine { state: Some(state.path().to_owned()), ..Machine::current() })?;
+    let guard = Guard::open_on(
+        &folder,
+        Machine { state: Some(state.path().to_owned()), ..Machine::current() },
+    )?;
     guard.pin(&PinOptions { paths: vec!["SOUL.md".into()], ..PinOptions::default() })?;
     let (agent, kind) = (guard.conversation("a"), Untrusted::Retrieved);
-    let call = Event { agent: "a".into(), kind: EventKind::Call, tool: Some("read_file".into()), text: "a".into(), ..Event::default() };
+    let call = Event {
+        agent: "a".into(),
+        kind: EventKind::Call,
+        tool: Some("read_file".into()),
+        text: "a".into(),
+        ..Event::default()
+    };
     time("scan 1 KB", || scan_document("", &Document::decode(text.into())));
     time("scan 100 KB", || scan_document("", &Document::decode(long.clone().into())));
     time("wrap", || wrap(kind, "page", text));

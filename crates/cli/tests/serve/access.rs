@@ -16,6 +16,10 @@ fn every_operation_that_the_document_gives_the_owner_needs_the_owners_token() {
     for (path, methods) in document["paths"].as_object().unwrap() {
         let (method, operation) = methods.as_object().unwrap().iter().next().unwrap();
         let line = format!("{} /inoculate{}", method.to_uppercase(), path.replace("{id}", "1"));
+        if operation["operationId"] == "report" {
+            rig.ask(&line, &[&rig.owner_header()], "").expect(403, "a machine's token");
+            continue;
+        }
         let answers = [&[][..], &[&agents[..]], &[&rig.owner_header()]]
             .map(|headers| rig.ask(&line, headers, ""));
         let is_owners = operation["security"].is_null();

@@ -20,7 +20,7 @@ impl Gate<'_> {
     pub(super) fn after(&self) -> Result<(Verdict, Vec<Repin>)> {
         let call = Call::of(self.event, self.workspace, self.config);
         let (mut notices, mut warnings, mut repins) = (Vec::new(), Vec::new(), Vec::new());
-        let begun = self.recent.call(call.key_in(&self.lineage[0]))?;
+        let begun = self.recent.call(call.key_in(&self.key))?;
         if call.may_change_files() && self.store.is_ok() {
             let watch = self.watch()?;
             let mut stirred = if call.is_unreadable() { watch.stirred(false)? } else { Vec::new() };

@@ -1,13 +1,11 @@
 //! Live alerts: what an agent sends and stores, against its habits and the strains that are about.
 //! Nothing here can change a verdict.
 
-use crate::guard::locked;
 use inoculate_outbreak::Act;
 use std::borrow::Cow;
 use std::cell::LazyCell;
 use std::collections::hash_map::{Entry, HashMap};
 use std::path::Path;
-use std::sync::{Arc, Mutex};
 
 use inoculate_detect::{Finding, scan};
 use inoculate_harness::{Edit, Effect, agent_name, sender_name};
@@ -22,21 +20,16 @@ use crate::locate::whole_lines;
 use crate::outbreaks::sinks;
 use crate::policy::{Action, Situation};
 use crate::store::Recent;
-use crate::{Event, EventKind, Guard, Result, redact_secrets};
+use crate::{Event, EventKind, Result, redact_secrets};
 
 /// Other files are code, in which near-identical text is usual.
 const PROSE: [&str; 4] = ["md", "mdc", "txt", "rst"];
 /// The gate keeps this many wordings of a strain, since it reads them all for each message.
 const LIVE_WORDINGS: usize = 6;
 
-/// Past this, texts are followed as they come.
-const DEFERRED_BYTES: usize = 16 << 20;
-/// Other work gets a turn after this many.
-const BATCH: usize = 256;
-
 /// One text, leaving an agent or reaching it.
 #[derive(Debug)]
-struct Passing<'a> {
+pub(super) struct Passing<'a> {
     situation: Situation,
     text: Cow<'a, str>,
     /// The recipient, the file or the sender.
@@ -71,31 +64,6 @@ impl Batch {
                 let habits = recent.habits(place.key())?;
                 place.insert(habits)
             }
-        })
-    }
-}
-
-/// Unflagged texts that are yet to be followed, and their bytes.
-#[derive(Debug, Default)]
-pub struct Deferred(Mutex<(Vec<(Event, Passing<'static>)>, usize)>);
-
-impl Guard {
-    /// The same guard, except that alerts about unflagged texts wait for [`Guard::follow_deferred`].
-    #[must_use]
-    pub fn deferring(self) -> Self {
-        Self { deferred: Some(Arc::default()), ..self }
-    }
-
-    /// Follows those texts in batches, which costs far less than one by one.
-    pub fn follow_deferred(&self) -> Result<()> {
-        let waiting =
-            self.deferred.iter().flat_map(|deferred| std::mem::take(&mut *locked(&deferred.0)).0);
-        let (events, passings): (Vec<Event>, Vec<Passing>) = waiting.unzip();
-        let texts: Vec<_> = events.iter().zip(passings).collect();
-        let nobody =
-            (Event { history: Some(Vec::new()), ..Event::default() }, self.conversation(""));
-        texts.chunks(BATCH).try_for_each(|batch| {
-            self.with_gate(&nobody.0, &nobody.1, |gate| gate.follow_all(batch))
         })
     }
 }
@@ -210,28 +178,21 @@ impl Gate<'_> {
     }
 
     fn follow(&self, event: &Event, passing: Passing) -> Result<()> {
-        let Some(deferred) = &self.conversation.guard.deferred else {
+        let can_wait = !passing.is_recorded && !passing.was_stopped;
+        let Some(mut deferred) = can_wait.then(|| self.deferred(passing.text.len())).flatten()
+        else {
             return self.follow_all(&[(event, passing)]);
         };
-        let mut waiting = locked(&deferred.0);
-        let can_wait = !passing.is_recorded
-            && !passing.was_stopped
-            && waiting.1 + passing.text.len() < DEFERRED_BYTES;
-        if !can_wait {
-            drop(waiting);
-            return self.follow_all(&[(event, passing)]);
-        }
-        waiting.1 += passing.text.len() + size_of::<Event>();
         let event = Event {
             agent: event.agent.clone(),
             session: event.session.clone(),
             ..Event::default()
         };
-        waiting.0.push((event, Passing { text: passing.text.into_owned().into(), ..passing }));
+        deferred.texts.push((event, Passing { text: passing.text.into_owned().into(), ..passing }));
         Ok(())
     }
 
-    fn follow_all(&self, texts: &[(&Event, Passing)]) -> Result<()> {
+    pub(super) fn follow_all(&self, texts: &[(&Event, Passing)]) -> Result<()> {
         if self.workspace.rehearsed.is_some() {
             return Ok(());
         }

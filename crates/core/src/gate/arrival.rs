@@ -140,7 +140,11 @@ impl Gate<'_> {
             })?;
         }
         if !heard.fingerprints.is_empty() {
-            self.recent.add_arrival(&key, &heard.source, heard.is_web, &heard.fingerprints)?;
+            let text = heard.fingerprinted();
+            match (!text.is_web).then(|| self.deferred(4 * text.hashes.len())).flatten() {
+                Some(mut deferred) => deferred.arrivals.push((key, text)),
+                None => self.recent.add_arrival(&key, &text)?,
+            }
         }
         Ok(())
     }
@@ -151,15 +155,15 @@ impl Gate<'_> {
             return Vec::new();
         }
         let text = passages::Passages::of(text);
-        let keys = self.lineage.iter().filter(|_| self.event.history.is_none());
-        let arrivals = keys.flat_map(|key| self.recent.arrivals(key).unwrap_or_default());
-        let kept = self.event.history.iter().flatten();
-        let kept =
-            kept.map(|heard| (heard.source.clone(), heard.is_web, heard.fingerprints.clone()));
+        let keys = self.past().lineage.iter().filter(|_| self.event.history.is_none());
+        let arrivals = keys.flat_map(|key| {
+            [self.deferred_arrivals(key), self.recent.arrivals(key).unwrap_or_default()].concat()
+        });
+        let kept = self.event.history.iter().flatten().map(|heard| heard.fingerprinted());
         let mut sources: Vec<_> = arrivals
             .chain(kept)
-            .filter(|(.., hashes)| text.copied_bytes(hashes) >= LONG_PASSAGE)
-            .map(|(source, is_web, _)| (source, is_web))
+            .filter(|arrived| text.copied_bytes(&arrived.hashes) >= LONG_PASSAGE)
+            .map(|arrived| (arrived.source, arrived.is_web))
             .collect();
         sources.sort();
         sources.dedup();

@@ -53,8 +53,7 @@ impl Gate<'_> {
             let _ = self.journal_text(text);
         }
         if call.is_unreadable() || !files.is_empty() || begun.hold.is_some() {
-            self.recent
-                .set_call(call.key_in(&self.lineage[0]), &store::Call { started, ..begun })?;
+            self.recent.set_call(call.key_in(&self.key), &store::Call { started, ..begun })?;
         }
         // Another conversation's call may be running, and must not be blamed for these.
         for file in
@@ -184,7 +183,7 @@ impl Gate<'_> {
     }
 
     fn risky_situation(&self) -> Situation {
-        if self.context.exposure.is_some() || self.context.is_partial {
+        if self.context().exposure.is_some() || self.context().is_partial {
             Situation::RiskyWhileExposed
         } else {
             Situation::Risky
@@ -194,7 +193,7 @@ impl Gate<'_> {
     fn risky(&self, deed: &str) -> Objection {
         let when = self
             .taint()
-            .filter(|_| self.context.exposure.is_some())
+            .filter(|_| self.context().exposure.is_some())
             .map(|taint| format!(" {taint}"));
         self.objection(
             self.risky_situation(),
@@ -205,9 +204,6 @@ impl Gate<'_> {
 
     /// Asks git only where the answer could matter.
     fn wipe_inside(&self, call: &Call) -> Option<Objection> {
-        if decide(self.risky_situation(), self.mode) == Action::Pass {
-            return None;
-        }
         let is_many =
             call.effects.iter().filter(|effect| matches!(effect, Effect::Remove(_))).count()
                 > FEW_FILES;
@@ -220,6 +216,9 @@ impl Gate<'_> {
             path.starts_with(&self.workspace.root) && (path.exists() || path.ends_with("*"))
         });
         let names: Vec<String> = present.map(|path| self.workspace.name(&path)).collect();
+        if names.is_empty() || decide(self.risky_situation(), self.mode) == Action::Pass {
+            return None;
+        }
         let ignored = git::ignored(
             &self.workspace.root,
             &names.iter().map(String::as_str).collect::<Vec<_>>(),

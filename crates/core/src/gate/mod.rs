@@ -7,6 +7,7 @@ mod arrival;
 mod before;
 mod call;
 mod confine;
+mod deferred;
 mod holding;
 mod named_text;
 pub(crate) mod parked;
@@ -16,6 +17,8 @@ pub(crate) mod stamp;
 pub(crate) mod text;
 mod waking;
 mod watch;
+
+use std::cell::OnceCell;
 
 use crate::config::Config;
 use crate::guard::State;
@@ -27,10 +30,10 @@ use crate::{
     Conversation, Document, Error, Event, EventKind, Guard, Heard, Loaded, Mode, Result, Severity,
     Verdict,
 };
-pub(crate) use alerting::Deferred;
 pub(crate) use arrival::Arrival;
 pub(crate) use call::Call;
 pub use confine::Confinement;
+pub(crate) use deferred::Deferred;
 pub(crate) use watch::Watch;
 
 /// A delegate's conversation inherits from at most this many callers.
@@ -47,7 +50,15 @@ pub(crate) struct Gate<'a> {
     config: &'a Config,
     cleaned: &'a inoculate_outbreak::Catalog,
     mode: Mode,
-    /// The keys of this conversation and those that it inherits from, its own first.
+    /// The conversation's.
+    key: String,
+    /// Looked up when first needed, which for most events is never.
+    past: OnceCell<Past>,
+}
+
+/// What a conversation has taken in.
+struct Past {
+    /// Its key, and those of the conversations that it inherits from.
     lineage: Vec<String>,
     /// With what it inherits.
     context: Context,
@@ -98,21 +109,6 @@ impl Guard {
         let (config, cleaned) = (&in_force.config, &*in_force.cleaned);
         let store = in_force.fault.clone().map_or(store, Err);
 
-        let (mut lineage, mut context) = (vec![event.conversation_key()], Context::default());
-        lineage.extend(event.parent_key());
-        let mut at = 0;
-        if let Some(history) = &event.history {
-            let Heard { exposure, peer, .. } = Heard::inherited(history);
-            (context.exposure, context.peer, at) = (exposure, peer, MAX_ANCESTORS);
-        }
-        while let Some(key) = lineage.get(at).filter(|_| at < MAX_ANCESTORS) {
-            let found = recent.context(key)?;
-            context.exposure = context.exposure.or(found.exposure);
-            context.peer = context.peer.or(found.peer);
-            context.is_partial |= found.is_partial;
-            lineage.extend(found.parent.filter(|parent| !lineage.contains(parent)));
-            at += 1;
-        }
         let mode = self.at_least(config.mode);
         let result = work(&Gate {
             event,
@@ -123,8 +119,8 @@ impl Guard {
             config,
             cleaned,
             mode,
-            lineage,
-            context,
+            key: event.conversation_key(),
+            past: OnceCell::new(),
         });
         if matches!(result, Err(Error::Damaged(_))) {
             state.forget_recent();
@@ -136,6 +132,34 @@ impl Guard {
 }
 
 impl Gate<'_> {
+    fn past(&self) -> &Past {
+        self.past.get_or_init(|| {
+            let (mut lineage, mut context) = (vec![self.key.clone()], Context::default());
+            lineage.extend(self.event.parent_key());
+            let mut at = 0;
+            if let Some(history) = &self.event.history {
+                let Heard { exposure, peer, .. } = Heard::inherited(history);
+                (context.exposure, context.peer, at) = (exposure, peer, MAX_ANCESTORS);
+            }
+            while let Some(key) = lineage.get(at).filter(|_| at < MAX_ANCESTORS) {
+                let found = self
+                    .recent
+                    .context(key)
+                    .unwrap_or(Context { is_partial: true, ..Context::default() });
+                context.exposure = context.exposure.or(found.exposure);
+                context.peer = context.peer.or(found.peer);
+                context.is_partial |= found.is_partial;
+                lineage.extend(found.parent.filter(|parent| !lineage.contains(parent)));
+                at += 1;
+            }
+            Past { lineage, context }
+        })
+    }
+
+    fn context(&self) -> &Context {
+        &self.past().context
+    }
+
     fn objection(&self, situation: Situation, source: &str, deed: String) -> Objection {
         Objection {
             situation,
@@ -196,7 +220,7 @@ impl Gate<'_> {
 
     /// Why the conversation's own judgement is in doubt, as the rest of a sentence.
     fn taint(&self) -> Option<String> {
-        let Context { exposure, peer, is_partial, .. } = &self.context;
+        let Context { exposure, peer, is_partial, .. } = self.context();
         let doubts = [
             (exposure.is_some(), "after a likely mind virus arrived"),
             (peer.is_some(), "after hearing from someone other than its owner"),

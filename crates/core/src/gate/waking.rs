@@ -14,12 +14,12 @@ impl Gate<'_> {
         verdict: &Verdict,
     ) -> Result<()> {
         if !self.event.resumed {
-            self.recent.end_conversation(&self.lineage[0])?;
+            self.recent.end_conversation(&self.key)?;
         }
         let store = self.usable_store();
         let watch = Watch::begin(self.workspace, store, self.recent, self.config, inventory)?;
         let woken = self.circumstances(&watch)?.map(|digest| (digest, verdict.notice.clone()));
-        self.recent.change_context(&self.lineage[0], |context| {
+        self.recent.change_context(&self.key, |context| {
             context.workspace = Some(self.workspace.root.clone());
             context.parent = self.event.parent_key().or(context.parent.take());
             context.exposure = context.exposure.take().or(exposure.clone());
@@ -31,7 +31,7 @@ impl Gate<'_> {
     /// Some harnesses wake before every request.
     pub fn repeated_wake(&self) -> Result<Option<Verdict>> {
         let (Some((then, notice)), Some(watch)) = (
-            self.recent.context(&self.lineage[0])?.woken.filter(|_| self.mode < Mode::Strict),
+            self.recent.context(&self.key)?.woken.filter(|_| self.mode < Mode::Strict),
             Watch::load(self.workspace, self.recent, self.config)?,
         ) else {
             return Ok(None);

@@ -12,6 +12,7 @@ use crate::gate::{Arrival, Call};
 use crate::pins::Item;
 use crate::policy::Action;
 use crate::prompt::wording;
+use crate::store::Fingerprinted;
 use crate::{Digest, Event, EventKind, Guard, Origin, Result, Untrusted};
 
 const SYSTEM_PROMPT: &str = "system prompt";
@@ -60,6 +61,14 @@ impl Heard {
     /// Whether it could bear on a later verdict.
     pub fn matters(&self) -> bool {
         self.taints() || !self.fingerprints.is_empty()
+    }
+
+    pub(crate) fn fingerprinted(&self) -> Fingerprinted {
+        Fingerprinted {
+            source: self.source.clone(),
+            is_web: self.is_web,
+            hashes: self.fingerprints.clone(),
+        }
     }
 
     /// Roughly its bytes of memory.

@@ -1,6 +1,7 @@
 //! The config and the cleaned strains, read again only when they may have changed.
 
 use std::sync::Arc;
+use std::time::Instant;
 
 use inoculate_harness::{Job, guess, unwrapped};
 use inoculate_outbreak::Catalog;
@@ -10,12 +11,18 @@ use serde_json::Value;
 use super::{State, locked};
 use crate::config::{self, Config};
 use crate::gate::stamp::stamp;
-use crate::store::Store;
+use crate::store::{LEASE, Store};
 use crate::workspace::Workspace;
 use crate::{Digest, Error, Guard, Mode};
 
-/// Differs after any approval or `clean`, and any write to the config file.
-pub type Sign = Option<(Option<(i64, i64)>, String)>;
+/// What any of a guard's states read last.
+#[derive(Clone, Debug)]
+pub struct LastRead {
+    time: Instant,
+    /// The store's revision and the config file's stamp, if both can be trusted.
+    pub sign: Option<(Option<(i64, i64)>, String)>,
+    in_force: Arc<InForce>,
+}
 
 /// What the guard goes by at one moment. Using it touches no database.
 #[derive(Debug)]
@@ -42,16 +49,24 @@ impl Guard {
 
 impl State {
     pub fn in_force(&mut self) -> Arc<InForce> {
-        let (workspace, known, last_read) =
-            (self.workspace.clone(), self.in_force.take(), self.last_read.clone());
+        let (workspace, last_read) = (self.workspace.clone(), self.last_read.clone());
         let (store, unopened) =
             self.existing_store().map_or_else(|error| (None, Some(error)), |store| (store, None));
         let file = stamp(&workspace.root.join(config::FILE_NAME), Timestamp::now());
-        let writes = store.map_or(Ok(None), |store| store.revision().map(Some));
-        let sign = writes.ok().zip(file).filter(|_| unopened.is_none());
-        let in_force = match known {
-            Some((then, in_force)) if sign.is_some() && then == sign => in_force,
-            _ => {
+        let (last, time) = (locked(&last_read).clone(), Instant::now());
+        let is_leased =
+            |last: &&LastRead| store.is_some_and(Store::is_shared) && time - last.time < LEASE;
+        if let Some(LastRead { sign: Some((_, then)), in_force, .. }) =
+            last.as_ref().filter(is_leased)
+            && Some(then) == file.as_ref()
+        {
+            return in_force.clone();
+        }
+        let sign =
+            store.map(Store::revision).transpose().ok().zip(file).filter(|_| unopened.is_none());
+        let in_force = match last {
+            Some(last) if sign.is_some() && last.sign == sign => last.in_force,
+            last => {
                 let (config, fault) = Config::in_force(&workspace, store);
                 let cleaned = store.map(Store::cleaned).transpose();
                 let fault = unopened
@@ -60,19 +75,17 @@ impl State {
                     .or(cleaned.as_ref().err())
                     .map(Error::to_string);
                 // While the store is out of reach, what was last approved stays in force.
-                let mut last_read = locked(&last_read);
-                let (config, cleaned) = match last_read.as_ref().filter(|_| fault.is_some()) {
-                    Some(last) => (last.config.clone(), last.cleaned.clone()),
+                let (config, cleaned) = match last.filter(|_| fault.is_some()) {
+                    Some(last) => (last.in_force.config.clone(), last.in_force.cleaned.clone()),
                     None => (config, cleaned.ok().flatten().unwrap_or_default()),
                 };
                 let revision =
                     Digest::of(&[format!("{config:?} {}", cleaned.wordings()).as_bytes()]);
-                last_read
-                    .insert(Arc::new(InForce { workspace, config, cleaned, fault, revision }))
-                    .clone()
+                Arc::new(InForce { workspace, config, cleaned, fault, revision })
             }
         };
-        self.in_force = Some((sign.filter(|_| in_force.fault.is_none()), in_force.clone()));
+        let sign = sign.filter(|_| in_force.fault.is_none());
+        *locked(&last_read) = Some(LastRead { time, sign, in_force: in_force.clone() });
         in_force
     }
 }

@@ -42,7 +42,7 @@ pub struct Guard {
     pub(crate) workspace: Arc<Workspace>,
     /// One, or several where each waits for a database across a network.
     pub(crate) states: Arc<[Mutex<State>]>,
-    pub(crate) deferred: Option<Arc<Deferred>>,
+    pub(crate) deferred: Option<Arc<Mutex<Deferred>>>,
     pub(crate) least_mode: Mode,
     pub(crate) confinement: Option<Arc<Confinement>>,
 }
@@ -54,9 +54,7 @@ pub(crate) struct State {
     store: Option<Store>,
     recent: Option<Recent>,
     lock: LockCache,
-    in_force: Option<(in_force::Sign, Arc<InForce>)>,
-    /// The last that any of the guard's states could read, for an outage.
-    last_read: Arc<Mutex<Option<Arc<InForce>>>>,
+    last_read: Arc<Mutex<Option<in_force::LastRead>>>,
 }
 
 impl Guard {
@@ -92,13 +90,12 @@ impl Guard {
         };
         let last_read = Arc::<Mutex<_>>::default();
         let state = |_| {
-            let (store, recent, lock, in_force) = Default::default();
+            let (store, recent, lock) = Default::default();
             Mutex::new(State {
                 workspace: workspace.clone(),
                 store,
                 recent,
                 lock,
-                in_force,
                 last_read: last_read.clone(),
             })
         };
@@ -245,7 +242,9 @@ impl State {
 
     /// Until it is next needed.
     pub fn close(&mut self) {
-        (self.store, self.recent, self.in_force) = (None, None, None);
+        (self.store, self.recent) = (None, None);
+        // Another SQLite connection counts its revisions afresh.
+        locked(&self.last_read).iter_mut().for_each(|last| last.sign = None);
     }
 
     /// After damage, so that the next call starts afresh.

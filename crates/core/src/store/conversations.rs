@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::Recent;
+use super::folder::touch;
 use super::sql::{Json, Sql};
 use crate::{Digest, Error, Result};
 
@@ -29,6 +30,14 @@ pub struct Context {
     pub is_partial: bool,
 }
 
+/// A text that has reached a conversation.
+#[derive(Clone, Debug)]
+pub struct Fingerprinted {
+    pub source: String,
+    pub is_web: bool,
+    pub hashes: Vec<u32>,
+}
+
 impl Recent {
     pub fn context(&self, key: &str) -> Result<Context> {
         let read =
@@ -47,39 +56,61 @@ impl Recent {
             sql.run("DELETE FROM arrivals WHERE conversation = ?", &[&key])?;
             sql.run("DELETE FROM conversations WHERE key = ?", &[&key])
         };
+        self.fleets.iter().try_for_each(|_| end(&self.own))?;
         self.wherever_possible(end).map(drop)
     }
 
-    pub fn add_arrival(&self, key: &str, source: &str, is_web: bool, hashes: &[u32]) -> Result<()> {
+    /// Only what came from the web bears on a verdict, so the rest stays on this machine.
+    pub fn add_arrival(
+        &self,
+        key: &str,
+        Fingerprinted { source, is_web, hashes }: &Fingerprinted,
+    ) -> Result<()> {
         let bytes: Vec<u8> = hashes.iter().flat_map(|hash| hash.to_le_bytes()).collect();
-        self.wherever_possible(|sql| add_arrival(sql, key, source, is_web, &bytes)).map(drop)
+        let add = |sql: &Sql| add_arrival(sql, key, source, *is_web, &bytes);
+        if *is_web { self.wherever_possible(add).map(drop) } else { add(&self.own) }
     }
 
-    /// Each one's source, whether it is the web, and its fingerprints.
-    pub fn arrivals(&self, key: &str) -> Result<Vec<(String, bool, Vec<u32>)>> {
+    pub fn arrivals(&self, key: &str) -> Result<Vec<Fingerprinted>> {
         let read = |sql: &Sql| {
             sql.all("SELECT source, is_web, hashes FROM arrivals WHERE conversation = ?", &[&key])
         };
-        let rows: Vec<(String, bool, Vec<u8>)> = self.wherever_possible(read)?.0;
+        let (mut rows, is_own): (Vec<(String, bool, Vec<u8>)>, _) = self.wherever_possible(read)?;
+        if self.fleets.is_some() && !is_own {
+            rows.extend(read(&self.own)?);
+        }
         let hashes =
             |bytes: Vec<u8>| bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect();
         Ok(rows
             .into_iter()
-            .map(|(source, is_web, bytes)| (source, is_web, hashes(bytes)))
+            .map(|(source, is_web, bytes)| Fingerprinted { source, is_web, hashes: hashes(bytes) })
             .collect())
     }
 
     /// Also returns whether it had to make do with this machine's.
     fn wherever_possible<T>(&self, work: impl Fn(&Sql) -> Result<T>) -> Result<(T, bool)> {
         match self.hand_over().and_then(|()| work(self.shared())) {
-            Err(Error::Fleet(_)) => Ok((work(&self.own)?, true)),
+            Err(Error::Fleet(_)) => {
+                let done = work(&self.own)?;
+                touch(&self.kept);
+                Ok((done, true))
+            }
             done => Ok((done?, false)),
         }
     }
 
     /// Moves what this machine has kept into the fleet's database, if there is one.
     pub fn hand_over(&self) -> Result<()> {
-        let Some(fleets) = &self.fleets else { return Ok(()) };
+        let Some(fleets) = self.fleets.as_ref().filter(|_| self.kept.exists()) else {
+            return Ok(());
+        };
+        self.move_conversations(fleets)?;
+        // Once more, for what another process kept just before the mark went.
+        let _ = std::fs::remove_file(&self.kept);
+        self.move_conversations(fleets).inspect_err(|_| touch(&self.kept))
+    }
+
+    pub(super) fn move_conversations(&self, fleets: &Sql) -> Result<()> {
         while let Some((key, text)) = self
             .own
             .first::<(String, String)>("SELECT key, context FROM conversations LIMIT 1", &[])?
@@ -95,11 +126,13 @@ impl Recent {
             self.own
                 .run("DELETE FROM conversations WHERE key = ? AND context = ?", &[&key, &text])?;
         }
-        let oldest = "SELECT rowid, conversation, source, is_web, hashes FROM arrivals LIMIT 1";
-        while let Some((row, key, source, is_web, bytes)) =
-            self.own.first::<(i64, String, String, bool, Vec<u8>)>(oldest, &[])?
+        let oldest = "SELECT rowid, conversation, source, hashes FROM arrivals WHERE is_web AND rowid > ? ORDER BY rowid LIMIT 1";
+        let mut done = 0_i64;
+        while let Some((row, key, source, bytes)) =
+            self.own.first::<(i64, String, String, Vec<u8>)>(oldest, &[&done])?
         {
-            add_arrival(fleets, &key, &source, is_web, &bytes)?;
+            add_arrival(fleets, &key, &source, true, &bytes)?;
+            done = row;
             self.own.run("DELETE FROM arrivals WHERE rowid = ?", &[&row])?;
         }
         Ok(())

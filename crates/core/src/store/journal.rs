@@ -94,6 +94,7 @@ impl Store {
         record: Option<&str>,
     ) -> Result<i64> {
         let copy = document.map(|document| self.keep_copy(document)).transpose()?;
+        self.is_revising.update(|is_revising| is_revising || cause == Cause::Approved);
         let number = self.latest(path)?.map_or(1, |latest| latest.number + 1);
         let (time, digest) =
             (format!("{:.9}", Timestamp::now()), document.map(Digest::of_document));

@@ -17,9 +17,10 @@ mod standing;
 mod strains;
 mod tokens;
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Duration;
 
 use inoculate_outbreak::Catalog;
 
@@ -27,7 +28,7 @@ use crate::error::check_version;
 use crate::fleet::Membership;
 use crate::ledger::own_chain;
 use crate::{Error, Result};
-pub use conversations::Context;
+pub use conversations::{Context, Fingerprinted};
 pub use folder::{lock, private};
 pub use journal::{Cause, Version};
 pub use machines::{Member, Reported};
@@ -37,6 +38,9 @@ pub use sql::allow_blocking;
 use sql::{Address, Patience, Postgres, Sql, Sqlite};
 
 pub const DATABASE: &str = "state.db";
+/// A fleet's machines go by a revision for this long. Whoever changes it waits as long before
+/// returning, so that no later event is judged by the old one.
+pub const LEASE: Duration = Duration::from_millis(20);
 const STEPS: [&str; 3] = [
     include_str!("schemas/state-1.sql"),
     include_str!("schemas/state-2.sql"),
@@ -52,6 +56,8 @@ pub struct Store {
     machine: String,
     /// The cleaned strains, and the last row of them.
     cleaned: RefCell<(i64, Arc<Catalog>)>,
+    /// The write that is under way changes the revision.
+    is_revising: Cell<bool>,
 }
 
 impl Store {
@@ -86,7 +92,13 @@ impl Store {
     }
 
     fn of(sql: Sql, machine: String, folder: &Path) -> Self {
-        Self { folder: folder.to_owned(), sql, machine, cleaned: RefCell::default() }
+        Self {
+            folder: folder.to_owned(),
+            sql,
+            machine,
+            cleaned: RefCell::default(),
+            is_revising: Cell::default(),
+        }
     }
 
     /// Whether other machines use it too.
@@ -119,7 +131,11 @@ impl Store {
     }
 
     pub fn write_for<T>(&self, chain: &str, work: impl FnOnce() -> Result<T>) -> Result<T> {
-        self.sql.write(chain, work)
+        let done = self.sql.write(chain, work);
+        if self.is_revising.take() && self.is_shared() {
+            std::thread::sleep(LEASE);
+        }
+        done
     }
 
     pub fn read<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {

@@ -87,7 +87,7 @@ impl Recent {
         self.own.run("DELETE FROM calls", &[])?;
         copy_table(&self.own, self.shared(), "strains", "name, is_live, time, specimen")?;
         copy_table(&self.own, self.shared(), "cases", "strain, agent, time, hops")?;
-        self.hand_over()
+        self.move_conversations(self.shared())
     }
 }
 

@@ -25,6 +25,8 @@ pub struct Recent {
     pub(super) own: Sql,
     /// Where a fleet keeps conversations and strains.
     pub(super) fleets: Option<Sql>,
+    /// This file marks that `own` has conversations to hand over.
+    pub(super) kept: PathBuf,
 }
 
 /// A file or folder as it was last seen.
@@ -56,6 +58,7 @@ impl Recent {
         let on_disk = store.and_then(|store| open(&store.folder).ok());
         Ok(Self {
             own: Sql::Sqlite(on_disk.map_or_else(|| Sqlite::in_memory(&STEPS), Ok)?),
+            kept: store.map(|store| store.folder.join("fleet.kept")).unwrap_or_default(),
             fleets: store
                 .and_then(Store::postgres)
                 .map(|database| Sql::Postgres(database.clone(), Patience::Short)),

@@ -36,6 +36,7 @@ impl Store {
     }
 
     pub fn add_cleaned(&self, strain: &Specimen) -> Result<()> {
+        self.is_revising.set(true);
         // A row that is replaced gets a later number, which tells other processes to read it again.
         let sql = "INSERT INTO cleaned (rowid, name, specimen) VALUES (?1, ?2, ?3)
                    ON CONFLICT (name) DO UPDATE SET rowid = ?1, specimen = ?3";
