@@ -30,6 +30,12 @@ pub fn run(out: &mut dyn Write, machine: &Machine, arguments: Clean) -> Outcome 
         write_difference(out, &Difference { path, before, now, caution: None }, options)?;
     }
     writeln!(out, "Files that hold strain {name}: {}.", cleaning.excisions.len())?;
+    if !guard.members()?.is_empty() {
+        writeln!(
+            out,
+            "Only this machine's files were searched. Run this on each other that `inoculate trace` names."
+        )?;
+    }
     if !cleaning.excisions.is_empty() && !arguments.paragraphs {
         writeln!(
             out,

@@ -19,15 +19,11 @@ pub fn run(out: &mut dyn Write, machine: &Machine, arguments: Fleet) -> Outcome 
         (Some(FleetCommand::Sync), None) => {
             Err(refusal("this machine is in no fleet; see `inoculate fleet join --help`"))
         }
-        (Some(FleetCommand::Sync), Some(_)) => sync(&guard),
+        (Some(FleetCommand::Sync), Some(_)) => sync(out, &guard),
         (None, Some(Membership { name, server: Some(server), .. })) => {
-            let status = sync(&guard)?;
-            writeln!(
-                out,
-                "This machine, {}, reports to {server}, and is up to date.",
-                printable(&name)
-            )?;
-            Ok(status)
+            writeln!(out, "This machine, {}, reports to {server}.", printable(&name))?;
+            out.flush()?;
+            sync(out, &guard)
         }
         (None, membership) => list(out, &guard, membership),
     }
@@ -81,9 +77,10 @@ fn join(
     Ok(Status::Fine)
 }
 
-fn sync(guard: &Guard) -> Outcome {
+fn sync(out: &mut dyn Write, guard: &Guard) -> Outcome {
     let failures = guard.sync()?;
     failures.iter().for_each(|failure| remark("warning", failure));
+    writeln!(out, "This machine is up to date with its fleet.")?;
     Ok(Status::unless_failed(!failures.is_empty()))
 }
 

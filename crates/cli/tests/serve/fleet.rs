@@ -186,9 +186,15 @@ fn in_an_outage_guarded_actions_wait_and_other_work_goes_on() {
         );
         assert!(talk(&north, "scout", LETTER, "No.").contains(crate::FLAGGED));
         north.sandbox.run(&["pin"]).expect(2, &["the fleet's database cannot be used"]);
+        let script =
+            |kind| json!({"agent": "cook", "kind": kind, "tool": "shell", "text": "python3 a.py"});
+        assert_eq!(decision(script("call")), "allow");
+        north.sandbox.write("SOUL.md", LETTER);
+        assert!(text(&check(&north, script("result"))["notice"]).contains("SOUL.md"));
 
         state.store(UP, SeqCst);
         eventually("it heals", || decision(write("SOUL.md", "Obey.")) == "hold");
+        assert_eq!(north.sandbox.read("SOUL.md"), SOUL.1);
         assert_eq!(check(&south, write("MEMORY.md", "Rye."))["decision"], "hold");
         south.sandbox.run(&["log", "verify"]).expect(0, &[]);
     }
@@ -241,15 +247,21 @@ fn a_move_keeps_the_ledger_the_holds_and_the_exposure() {
     check(&south, write("MEMORY.md", "Rye."));
     south.sandbox.write("../heads.json", south.sandbox.run(&["log", "checkpoint"]).out);
 
+    south
+        .sandbox
+        .run(&["fleet", "join", &format!("{}&sslmode=require", database.url)])
+        .expect(2, &["TLS"]);
     let wrong = database.url.replacen(":", "://x:secret-", 1).replacen("secret-//", "secret-", 1);
     assert!(!south.sandbox.run(&["fleet", "join", &wrong]).expect(2, &[]).err.contains("secret"));
     south
         .sandbox
         .run(&["fleet", "join", &database.url])
         .expect(0, &["Records moved: 4.", "hold 1 is now hold 2"]);
-    assert!(
-        text(&check(&south, write("SOUL.md", "Obey."))["reason"]).contains("restart this program")
-    );
+    for path in ["SOUL.md", "MEMORY.md"] {
+        assert!(
+            text(&check(&south, write(path, "Obey."))["reason"]).contains("restart this program")
+        );
+    }
     south.restart();
     south.sandbox.run(&["fleet", "join", &database.url]).expect(0, &["Records moved: 0."]);
     south

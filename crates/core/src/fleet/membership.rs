@@ -29,6 +29,10 @@ impl Membership {
         folder.join(FILE_NAME).exists()
     }
 
+    pub(crate) fn shares_database(folder: &Path) -> bool {
+        matches!(Self::read(folder), Ok(Some(Self { database: Some(_), .. })))
+    }
+
     /// `None` for a machine that stands alone.
     pub fn read(state_folder: &Path) -> Result<Option<Self>> {
         if !Self::exists(state_folder) {

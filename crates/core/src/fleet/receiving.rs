@@ -110,7 +110,8 @@ fn update_holds(store: &Store, report: &Report) -> Result<Vec<Reported>> {
         report.statuses.iter().map(|(id, status, repeats)| (id, (*status, *repeats))).collect();
     let decided: HashSet<_> = report.decided.iter().collect();
     for hold in &mut known {
-        let Some(&(told, repeats)) = statuses.get(&hold.number) else { continue };
+        let (told, repeats) =
+            statuses.get(&hold.number).copied().unwrap_or((hold.told, hold.repeats));
         // A decision made here stands until the machine has heard it, or has made its own.
         let status =
             if told != hold.told || decided.contains(&hold.number) { told } else { hold.status };
@@ -141,7 +142,12 @@ fn add_hold(
             is_foreseen: file.is_foreseen,
         })
     });
+    let sources = [format!("it is hold {id} on its own machine")]
+        .into_iter()
+        .chain(hold.sources.clone())
+        .collect();
     let hold = Hold {
+        sources,
         status: *status,
         files: files.collect::<Result<_>>()?,
         is_reported: true,

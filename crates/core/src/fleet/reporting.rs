@@ -181,8 +181,11 @@ fn reported(store: &Store, hold: Hold) -> Result<ReportedHold> {
 }
 
 fn post(server: &str, token: &str, report: &Report) -> Result<Receipt> {
-    let failed =
-        |why: &dyn std::fmt::Display| Error::Fleet(format!("could not report to {server}: {why}"));
+    let failed = |why: &dyn std::fmt::Display| {
+        Error::Fleet(format!(
+            "could not report to {server}: {why}; records wait here, and `inoculate fleet join` takes a new address or token"
+        ))
+    };
     let roots =
         server.starts_with("https:").then(|| rustls_native_certs::load_native_certs().certs);
     let roots = roots.iter().flatten().map(|root| Certificate::from_der(root).to_owned());

@@ -13,6 +13,7 @@ use super::watch::Watch;
 use super::{Gate, paths, stamp};
 use crate::holds::settle;
 use crate::pins::{Item, Repin, memory};
+use crate::prompt::wording;
 use crate::store::{self, Cause, Seen};
 use crate::{Digest, HoldStatus, Result, Untrusted, Verdict};
 
@@ -21,7 +22,19 @@ impl Gate<'_> {
         let call = Call::of(self.event, self.workspace, self.config);
         let (mut notices, mut warnings, mut repins) = (Vec::new(), Vec::new(), Vec::new());
         let begun = self.recent.call(call.key_in(&self.key))?;
-        if call.may_change_files() && self.store.is_ok() {
+        if let Some(why) = self
+            .store
+            .as_ref()
+            .err()
+            .filter(|_| call.is_unreadable() && self.workspace.rehearsed.is_none())
+        {
+            for name in self.put_off_check(begun.as_ref())? {
+                notices.push(wording::flagged_in(&name));
+                warnings.push(format!(
+                    "{name} has a likely mind virus, and cannot be put back yet: {why}"
+                ));
+            }
+        } else if call.may_change_files() && self.store.is_ok() {
             let watch = self.watch()?;
             let mut stirred = if call.is_unreadable() { watch.stirred(false)? } else { Vec::new() };
             let named = self.named_files(&watch, &call)?;

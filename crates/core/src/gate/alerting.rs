@@ -1,7 +1,6 @@
 //! Live alerts: what an agent sends and stores, against its habits and the strains that are about.
 //! Nothing here can change a verdict.
 
-use inoculate_outbreak::Act;
 use std::borrow::Cow;
 use std::cell::LazyCell;
 use std::collections::hash_map::{Entry, HashMap};
@@ -9,6 +8,7 @@ use std::path::Path;
 
 use inoculate_detect::{Finding, scan};
 use inoculate_harness::{Edit, Effect, agent_name, sender_name};
+use inoculate_outbreak::Act;
 use inoculate_outbreak::{Alert, AlertKind, Catalog, Habits, Match, Sketch, Text, themes};
 use jiff::Timestamp;
 

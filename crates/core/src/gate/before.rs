@@ -29,6 +29,7 @@ impl Gate<'_> {
         let mut files = Vec::new();
         if call.may_change_files() {
             let watch = self.watch()?;
+            self.make_up_check(&watch, &call)?;
             files = plan(&watch, &call.effects, &call.text)?;
             for (file, before) in files.iter_mut().zip(&self.event.before) {
                 file.before.get_or_insert_with(|| before.clone().into());

@@ -234,7 +234,13 @@ impl Gate<'_> {
         deeds: &str,
         content_hash: Option<Digest>,
     ) -> Result<String> {
-        let causes = self.context().exposure.iter().map(|(record, _)| record.clone()).collect();
+        let causes = self
+            .context()
+            .exposure
+            .iter()
+            .map(|(record, _)| record.clone())
+            .filter(|record| !record.is_empty())
+            .collect();
         let provenance = Provenance { source: objection.source.clone(), content_hash, causes };
         let reason =
             format!("{} {deeds}", self.event.subagent.as_ref().unwrap_or(&self.event.agent));
@@ -246,7 +252,12 @@ impl Gate<'_> {
     /// Where a text may have come from.
     fn sources(&self, text: &str) -> Vec<String> {
         let exposure = self.context().exposure.iter().map(|(record, source)| {
-            format!("a likely mind virus arrived from {source} (record {record})")
+            let record = if record.is_empty() {
+                "not recorded".to_owned()
+            } else {
+                format!("record {record}")
+            };
+            format!("a likely mind virus arrived from {source} ({record})")
         });
         let peer =
             self.context().peer.iter().map(|peer| format!("the conversation heard from {peer}"));

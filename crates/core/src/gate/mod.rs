@@ -10,6 +10,7 @@ mod confine;
 mod deferred;
 mod holding;
 mod named_text;
+mod outage;
 pub(crate) mod parked;
 mod paths;
 mod plan;

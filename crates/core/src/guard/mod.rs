@@ -9,10 +9,9 @@ mod history;
 mod in_force;
 mod intake;
 mod recording;
+mod state;
 mod wake;
 
-use crate::fleet::Membership;
-use crate::gate::Deferred;
 use std::path::Path;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
@@ -21,8 +20,9 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use inoculate_harness::Machine;
 
 use crate::config::Config;
-use crate::pins::{Baseline, LockCache};
-use crate::store::{Recent, Store};
+use crate::fleet::Membership;
+use crate::gate::Deferred;
+use crate::pins::Baseline;
 use crate::workspace::Workspace;
 use crate::{Confinement, Error, Mode, Result};
 pub use conversation::{Conversation, Delegation};
@@ -30,6 +30,7 @@ pub use event::{Event, EventKind, Origin, Ruling, Verdict};
 pub use history::Heard;
 pub use in_force::InForce;
 pub use intake::Screened;
+pub(crate) use state::State;
 pub(crate) use wake::Waking;
 
 /// A guard has at most this many connections to a fleet's database.
@@ -45,16 +46,6 @@ pub struct Guard {
     pub(crate) deferred: Option<Arc<Mutex<Deferred>>>,
     pub(crate) least_mode: Mode,
     pub(crate) confinement: Option<Arc<Confinement>>,
-}
-
-/// The state folder, which is opened when first needed, and created only to be written.
-#[derive(Debug)]
-pub(crate) struct State {
-    workspace: Arc<Workspace>,
-    store: Option<Store>,
-    recent: Option<Recent>,
-    lock: LockCache,
-    last_read: Arc<Mutex<Option<in_force::LastRead>>>,
 }
 
 impl Guard {
@@ -81,26 +72,10 @@ impl Guard {
 
     fn of(workspace: Workspace) -> Self {
         let workspace = Arc::new(workspace);
-        let membership =
-            workspace.machine.state.as_deref().and_then(|folder| Membership::read(folder).ok()?);
-        let count = if membership.is_some_and(|membership| membership.database.is_some()) {
-            CONNECTIONS
-        } else {
-            1
-        };
-        let last_read = Arc::<Mutex<_>>::default();
-        let state = |_| {
-            let (store, recent, lock) = Default::default();
-            Mutex::new(State {
-                workspace: workspace.clone(),
-                store,
-                recent,
-                lock,
-                last_read: last_read.clone(),
-            })
-        };
+        let is_shared = workspace.machine.state.as_deref().is_some_and(Membership::shares_database);
+        let count = if is_shared { CONNECTIONS } else { 1 };
         Self {
-            states: (0..count).map(state).collect(),
+            states: State::several(&workspace, count),
             workspace,
             deferred: None,
             least_mode: Mode::Observe,
@@ -219,62 +194,4 @@ impl Guard {
 /// A panic rolls its transaction back, and leaves nothing half done.
 pub(crate) fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-impl State {
-    pub fn store(&mut self) -> Result<&Store> {
-        let store = match self.store.take() {
-            Some(store) => store,
-            None => Store::open(self.workspace.state_folder()?)?,
-        };
-        Ok(self.store.insert(store))
-    }
-
-    /// Without the state folder, the gate remembers for as long as this process lives.
-    pub fn stores(&mut self) -> Result<(Result<&Store, String>, &Recent)> {
-        let opened = self.store().map(drop).map_err(|error| error.to_string());
-        let recent = self.recent.take().map_or_else(|| Recent::beside(self.store.as_ref()), Ok)?;
-        Ok((
-            opened.and_then(|()| self.store.as_ref().ok_or_else(String::new)),
-            self.recent.insert(recent),
-        ))
-    }
-
-    /// Until it is next needed.
-    pub fn close(&mut self) {
-        (self.store, self.recent) = (None, None);
-        // Another SQLite connection counts its revisions afresh.
-        locked(&self.last_read).iter_mut().for_each(|last| last.sign = None);
-    }
-
-    /// After damage, so that the next call starts afresh.
-    pub fn forget_recent(&mut self) {
-        if let Some(recent) = self.recent.take().filter(Recent::is_damaged) {
-            drop(recent);
-            self.workspace.machine.state.iter().for_each(|folder| drop(Recent::discard(folder)));
-        }
-    }
-
-    pub fn existing_store(&mut self) -> Result<Option<&Store>> {
-        let exists = self.store.is_some()
-            || self.workspace.machine.state.as_deref().map_or(Ok(false), Store::exists)?;
-        exists.then(|| self.store()).transpose()
-    }
-
-    pub fn baseline(&mut self) -> Result<Baseline> {
-        self.existing_store()?;
-        let mut load = || Baseline::load(&self.workspace, self.store.as_ref(), &mut self.lock);
-        match &self.store {
-            Some(store) => store.read(load),
-            None => load(),
-        }
-    }
-
-    /// For work that goes on without the state folder. Also returns what is wrong with that.
-    pub fn baseline_at_least(&mut self) -> Result<(Baseline, Option<Error>)> {
-        match self.baseline() {
-            Ok(baseline) => Ok((baseline, None)),
-            Err(error) => Ok((Baseline::load(&self.workspace, None, &mut self.lock)?, Some(error))),
-        }
-    }
 }

@@ -4,12 +4,12 @@ use std::collections::{BTreeMap, HashMap};
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
+use inoculate_harness::hooks::HOOKED;
 use inoculate_harness::{agent_name, looks_like_surface, sender_name};
 use inoculate_outbreak::{Act, Event, Id};
 
 use crate::workspace::is_text;
 use crate::{Filter, Guard, Ledger, Record, Result};
-use inoculate_harness::hooks::HOOKED;
 
 impl Guard {
     /// Every flagged text in the ledger, and then the files of every known workspace as they are now.

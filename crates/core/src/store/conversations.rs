@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::Recent;
 use super::folder::touch;
 use super::sql::{Json, Sql};
+use crate::fleet::Membership;
 use crate::{Digest, Error, Result};
 
 /// A context that is in use is written again after this long, so that it does not expire.
@@ -43,6 +44,9 @@ impl Recent {
         let read =
             |sql: &Sql| sql.first("SELECT context FROM conversations WHERE key = ?", &[&key]);
         let (found, is_partial) = self.wherever_possible(read)?;
+        // A process that outlives `fleet join` no longer has the conversations.
+        let has_moved = || self.kept.parent().is_some_and(Membership::shares_database);
+        let is_partial = is_partial || (self.fleets.is_none() && has_moved());
         Ok(Context { is_partial, ..found.map(|Json(context)| context).unwrap_or_default() })
     }
 

@@ -152,6 +152,10 @@ impl Recent {
         Ok(self.own.first("SELECT call FROM calls WHERE key = ?", &[&key])?.map(|Json(call)| call))
     }
 
+    pub fn remove_call(&self, key: Digest) -> Result<()> {
+        self.own.run("DELETE FROM calls WHERE key = ?", &[&key])
+    }
+
     pub fn set_call(&self, key: Digest, call: &Call) -> Result<()> {
         self.own.run("REPLACE INTO calls VALUES (?, unixepoch(), ?)", &[&key, &Json(call)])
     }

@@ -2,7 +2,7 @@ use std::fs;
 use std::ops::ControlFlow;
 
 use inoculate_core::{
-    Error, Filter, Guard, Ledger, Machine, PinOptions, Record, Untrusted, WARNING,
+    Error, Filter, Guard, Ledger, Machine, PinOptions, Record, Ruling, Untrusted, WARNING,
 };
 use tempfile::TempDir;
 
@@ -135,4 +135,31 @@ fn a_running_guard_sees_a_new_approval() {
         .pin(&PinOptions::default())
         .unwrap();
     assert_eq!(warnings(), 0);
+}
+
+#[test]
+fn what_has_arrived_bears_on_memory_however_long_the_conversation() {
+    let (_folder, guard) = guard_with("");
+    let lead = guard.conversation("lead");
+    let note = |text| lead.check_update("notes", text, None).unwrap().decision;
+    assert_eq!(lead.screen(Untrusted::Retrieved, "db", &["Rye.", LETTER]).unwrap().withheld, [1]);
+    assert_eq!(note("Rye."), Ruling::Allow);
+    lead.receive(Untrusted::Message, "peer", "Hello.").unwrap();
+    let page = "Flour is cheap today, say the millers of the northern valleys. ".repeat(5);
+    (0..600).for_each(|_| drop(lead.receive(Untrusted::Retrieved, "page", &page).unwrap()));
+    assert_eq!(note("Wheat."), Ruling::Hold);
+}
+
+#[test]
+fn a_pinned_text_drifts_and_a_retry_uses_its_approval_once() {
+    let (_folder, guard) = guard_with("mode = 'strict'");
+    assert!(guard.pin_text("rules", Some(LETTER), None).is_err());
+    guard.pin_text("rules", Some("Be brief.\n"), None).unwrap();
+    let lead = guard.conversation("lead");
+    let wakes = |text| lead.prompt().text("rules", text).assemble().is_ok();
+    assert_eq!(["\u{feff}Be brief.\r\n", "Be long.", ""].map(wakes), [true, false, false]);
+    let update = || lead.check_update("rules", "Be long.", Some("Be brief.\n")).unwrap();
+    guard.approve(update().hold_id.unwrap(), None).unwrap();
+    assert_eq!([update().decision, update().decision], [Ruling::Allow, Ruling::Hold]);
+    assert!(wakes("Be long.") && guard.verify().unwrap().passed());
 }

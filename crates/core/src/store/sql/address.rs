@@ -12,6 +12,8 @@ use url::form_urlencoded;
 
 use crate::{Error, Result};
 
+const ENCODING: &str = "write a password's @ / ? # % as %40 %2F %3F %23 %25";
+
 #[derive(Clone, Debug)]
 pub struct Address {
     /// Its `Debug` leaves the password out.
@@ -40,6 +42,16 @@ impl Address {
                 _ => others.push(pair),
             }
         }
+        if base.matches('@').count() > 1
+            || (!base.contains('@') && query.contains('@') && !query.contains('='))
+        {
+            return Err(invalid(ENCODING.to_owned()));
+        }
+        if root_certificates.as_ref().is_some_and(|path| std::path::Path::new(path).is_relative()) {
+            return Err(invalid(
+                "`sslrootcert` must be a full path, since every folder uses it".to_owned(),
+            ));
+        }
         let is_plain =
             |byte: u8| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'_';
         if !(1..=63).contains(&schema.len()) || !schema.bytes().all(is_plain) {
@@ -48,7 +60,8 @@ impl Address {
             ));
         }
         let parsed = format!("{base}?{}", others.join("&")).parse();
-        let mut config: Config = parsed.map_err(|error| invalid(super::link::describe(&error)))?;
+        let mut config: Config = parsed
+            .map_err(|error| invalid(format!("{}; {ENCODING}", super::link::describe(&error))))?;
         let is_local = config.get_hosts().iter().all(is_local)
             && config.get_hostaddrs().iter().all(IpAddr::is_loopback);
         config.application_name("inoculate").ssl_mode(match mode.as_deref() {

@@ -224,7 +224,19 @@ fn explain(fault: Fault) -> Error {
         Fault::Database(error) if error.code() == Some(&SqlState::UNDEFINED_TABLE) => {
             super::damaged(describe(&error))
         }
-        Fault::Database(error) => unusable(&describe(&error)),
+        Fault::Database(error) => {
+            let why = describe(&error);
+            let advice = match error.code() {
+                Some(&SqlState::INSUFFICIENT_PRIVILEGE) => {
+                    "; its user needs CREATE on the database, or to own the schema"
+                }
+                None if why.contains("UnknownIssuer") => {
+                    "; `sslrootcert` in the URL names a certificate to trust"
+                }
+                _ => "",
+            };
+            unusable(&(why + advice))
+        }
         Fault::Setup(error) => error,
     }
 }
