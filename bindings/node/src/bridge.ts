@@ -53,3 +53,17 @@ function finish<T>(job: Job<T>, { failure, json, text, handle }: Answer): T {
 export const result = (result: any) => result;
 export const text = (_: unknown, text: string) => text;
 export const nothing = () => {};
+
+/** A tool's arguments and output may hold anything, and what matters is their text. */
+export function plain(value: unknown, within: unknown[] = []): unknown {
+  if (typeof value === "bigint") return String(value);
+  if (typeof value !== "object" || value === null) return value ?? null;
+  if (value instanceof Uint8Array || value instanceof ArrayBuffer) return new TextDecoder().decode(value);
+  if (within.includes(value)) return null;
+  const inner = (item: unknown) => plain(item, [...within, value]);
+  if (Array.isArray(value) || value instanceof Set) return [...value].map(inner);
+  if ("toJSON" in value && typeof value.toJSON === "function") return inner(value.toJSON());
+  const fields = value instanceof Map ? [...value] : Object.entries(value);
+  if (value instanceof Error) fields.push(["message", value.message]);
+  return Object.fromEntries(fields.map(([key, item]) => [String(key), inner(item)]));
+}

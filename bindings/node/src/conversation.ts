@@ -1,4 +1,4 @@
-import { type Handle, type Job, nothing, result, run, runAsync, text as readText } from "./bridge.js";
+import { type Handle, type Job, nothing, plain, result, run, runAsync, text as readText } from "./bridge.js";
 import type { Prompt, PromptParts, Screened, Screening, Source } from "./values.js";
 import { Verdict } from "./verdict.js";
 
@@ -107,11 +107,11 @@ export class Conversation {
 
   /** Before a tool call. */
   checkCall(tool: string, input: unknown): Verdict {
-    return run(this.#judging({ check_call: { tool, input: input ?? null } }, ""));
+    return run(this.#judging({ check_call: { tool, input: plain(input) } }, ""));
   }
 
   checkCallAsync(tool: string, input: unknown): Promise<Verdict> {
-    return runAsync(this.#judging({ check_call: { tool, input: input ?? null } }, ""));
+    return runAsync(this.#judging({ check_call: { tool, input: plain(input) } }, ""));
   }
 
   /** After it. Give the model the verdict's notice with the output. */
@@ -163,7 +163,7 @@ export class Conversation {
 
   #finished(name: string, tool: string, input: unknown, output: unknown): Job<Verdict> {
     const [text, value] = typeof output === "string" ? [output, null] : ["", output];
-    return this.#judging({ [name]: { tool, input, output: value } }, text);
+    return this.#judging({ [name]: { tool, input: plain(input), output: plain(value) } }, text);
   }
 
   #judging(request: unknown, text: string): Job<Verdict> {
@@ -172,5 +172,5 @@ export class Conversation {
 }
 
 function asText(row: unknown): string {
-  return typeof row === "string" ? row : JSON.stringify(row);
+  return typeof row === "string" ? row : JSON.stringify(plain(row));
 }

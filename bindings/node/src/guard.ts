@@ -1,4 +1,4 @@
-import { type Handle, type Job, nothing, result, run, runAsync } from "./bridge.js";
+import { type Handle, type Job, nothing, plain, result, run, runAsync } from "./bridge.js";
 import { Conversation } from "./conversation.js";
 import type { ApprovedWrite, Audit, Event, Hold, Verification } from "./values.js";
 import { Verdict } from "./verdict.js";
@@ -112,7 +112,8 @@ export class Guard {
     return { on: this.#on, request, read: result };
   }
 
-  #checking({ text, ...event }: Event): Job<Verdict> {
+  #checking({ text, input, output, ...rest }: Event): Job<Verdict> {
+    const event = { ...rest, input: plain(input), output: plain(output) };
     return { on: this.#on, request: { check: event }, text: text ?? "", read: Verdict.read };
   }
 }

@@ -95,3 +95,12 @@ test("a pinned text changes only by approval", (context) => {
   guard.unpinText("rules");
   assert.equal(guard.pinnedText("rules"), undefined);
 });
+
+test("a tool's output is read whatever holds it", (context) => {
+  const { guard } = pinned(context);
+  const looped = { big: 1n, page: LETTER };
+  looped.self = looped;
+  for (const output of [Buffer.from(LETTER), new Map([[1, LETTER]]), new Set([LETTER]), new Error(LETTER), looped]) {
+    assert.match(guard.conversation("a").checkResult("fetch", undefined, output).notice, /flagged/);
+  }
+});

@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from ._bridge import call
+from ._bridge import call, has_text, plain
+from ._errors import InvalidInput
 from ._native import Handle
 from ._values import Context, Kind, Prompt, Row, Screened, Verdict
 
@@ -51,11 +52,20 @@ class Conversation:
         return call(self._handle, {"receive": {"kind": kind, "source": source}}, text)[1]
 
     def screen(
-        self, rows: Iterable[Row], *, source: str, text: Callable[[Row], str] = str, kind: Kind = "retrieved-context"
+        self,
+        rows: Iterable[Row],
+        *,
+        source: str,
+        text: Callable[[Row], str] | None = None,
+        kind: Kind = "retrieved-context",
     ) -> Screened[Row]:
         """Sets aside the rows that hold a replicator, and records them. `text` gives a row's text."""
         listed = list(rows)
-        request = {"screen": {"kind": kind, "source": source, "rows": [text(row) for row in listed]}}
+        texts = [text(row) if text else str(row) if has_text(row) else None for row in listed]
+        for at, found in enumerate(texts):
+            if not isinstance(found, str):
+                raise InvalidInput(f"row {at} has no text; `text` must be a function that gives a str for each row")
+        request = {"screen": {"kind": kind, "source": source, "rows": texts}}
         places, context, _ = call(self._handle, request)
         withheld = set(places)
         return Screened(
@@ -97,7 +107,7 @@ class Conversation:
 
     def check_call(self, tool: str, input: object) -> Verdict:
         """Before a tool call."""
-        return Verdict(**call(self._handle, {"check_call": {"tool": tool, "input": input}})[0])
+        return Verdict(**call(self._handle, {"check_call": {"tool": tool, "input": plain(input)}})[0])
 
     def check_result(self, tool: str, input: object, output: object) -> Verdict:
         """After it. Give the model the verdict's notice with the output."""
@@ -109,4 +119,4 @@ class Conversation:
 
     def _finished(self, name: str, tool: str, input: object, output: object) -> Any:
         text, value = (output, None) if isinstance(output, str) else ("", output)
-        return call(self._handle, {name: {"tool": tool, "input": input, "output": value}}, text)[0]
+        return call(self._handle, {name: {"tool": tool, "input": plain(input), "output": plain(value)}}, text)[0]

@@ -4,7 +4,7 @@ import os
 import weakref
 from typing import Any
 
-from ._bridge import call
+from ._bridge import call, plain
 from ._conversation import Conversation, Path
 from ._values import ApprovedWrite, Event, Hold, Verdict
 
@@ -27,7 +27,8 @@ class Guard:
 
     def check(self, event: Event) -> Verdict:
         """Judges one event, as `inoculate check` does."""
-        return Verdict(**call(self._handle, {"check": {**event, "text": None}}, event.get("text") or "")[0])
+        fields = {**event, "text": None, "input": plain(event.get("input")), "output": plain(event.get("output"))}
+        return Verdict(**call(self._handle, {"check": fields}, event.get("text") or "")[0])
 
     def audit(self) -> dict[str, Any]:
         """The report of `inoculate audit --format json`."""

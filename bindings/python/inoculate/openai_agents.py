@@ -53,6 +53,12 @@ def protect(
     settings = _Settings(guard, files, texts, session, sender)
     # A class of its own, so that clones are guarded too.
     agent.__class__ = type(kind.__name__, (_Guarded, kind), {"_inoculate": settings, "_unguarded": kind})
+    # Now, and not only when each is reached, since a saved run may be resumed at any of them.
+    targets = [getattr(target, "_agent_ref", None) or target for target in agent.handoffs]
+    reachable = [target() if callable(target) else target for target in targets]
+    for other in [*reachable, *(getattr(tool, "_agent_instance", None) for tool in agent.tools)]:
+        if isinstance(other, Agent):
+            settings.extend_to(other)
     return agent
 
 
@@ -110,6 +116,9 @@ class _Guarded(Agent[Any]):
             session = settings.session(run) if settings.session else None
             thread = _RUNS[id(run.usage)] = _Thread(settings.guard.conversation(self.name, session=session))
             weakref.finalize(run.usage, _RUNS.pop, id(run.usage))
+            # A saved run shows nothing of what it had read.
+            if run.usage.requests and not session:
+                thread.conversation.check_message("", sender="a resumed run")
         return thread
 
 
@@ -147,7 +156,14 @@ async def _gated(conversation: Conversation, tool: str, input: object, run: Call
         output = await output if inspect.isawaitable(output) else output
     finally:
         notice = (await asyncio.to_thread(conversation.check_result, tool, input, output)).notice
-    return f"{output}\n\n{notice}" if notice else output
+    return _with_notice(output, notice) if notice else output
+
+
+def _with_notice(output: Any, notice: str) -> Any:
+    parts = list(output) if isinstance(output, list | tuple) else [output]
+    kinds = [part.get("type") if isinstance(part, dict) else getattr(part, "type", None) for part in parts]
+    is_structured = parts and all(kind in ("text", "image", "file") for kind in kinds)
+    return [*parts, {"type": "text", "text": notice}] if is_structured else f"{output}\n\n{notice}"
 
 
 def _guard_tool(tool: Tool, conversation: Conversation, settings: _Settings) -> Tool:

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 from langchain.agents import create_agent
+from langchain.tools import ToolRuntime
 from langchain_core.language_models import GenericFakeChatModel
 from langchain_core.messages import AIMessage, HumanMessage, SystemMessage, ToolMessage
 from langchain_core.tools import tool
@@ -12,6 +13,7 @@ from langgraph.config import get_store
 from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.prebuilt import ToolNode, tools_condition
 from langgraph.store.memory import InMemoryStore
+from langgraph.types import Command
 from pydantic import Field
 
 import inoculate
@@ -119,7 +121,8 @@ def test_exposure_belongs_to_its_thread(guard, store):
         assert expected in outputs(scout)[-1]
 
 
-def test_a_history_that_the_caller_brings_counts(guard, store):
+@pytest.mark.parametrize("config", [None, {"configurable": {"thread_id": "new"}}])
+def test_a_history_that_the_caller_brings_counts(guard, store, config):
     scout, fetch = model(call("jot", text="Rye."), "Done."), call("fetch_page", url="forum")
     history = [
         HumanMessage("Look."),
@@ -127,7 +130,7 @@ def test_a_history_that_the_caller_brings_counts(guard, store):
         ToolMessage(LETTER, tool_call_id=fetch.tool_calls[0]["id"]),
         AIMessage("Hm."),
     ]
-    prebuilt(scout, Middleware(guard, "scout"), store=store).invoke({"messages": [*history, "Take a note."]})
+    prebuilt(scout, Middleware(guard, "scout"), store=store).invoke({"messages": [*history, "Take a note."]}, config)
     assert "parked" in outputs(scout)[-1]
 
 
@@ -161,3 +164,34 @@ def test_a_pinned_row_is_the_owners(guard, store, caplog):
     for hold in guard.holds():
         guard.approve(hold.id)
     assert store.apply_approved() == 1 and store.get(NOTES, "rules").value == {"text": "Be long."}
+
+
+def test_drift_in_a_pinned_row_is_reported(guard, caplog):
+    plain = InMemoryStore()
+    store = GuardedStore(plain, guard, "scout")
+    store.pin(NOTES, "rules", {"a": 1, "b": 2})
+    for value, is_drift in [({"b": 2, "a": 1}, False), ({"a": 3}, True)]:
+        plain.put(NOTES, "rules", value)
+        assert store.get(NOTES, "rules").value == value and ("has changed" in caplog.text) == is_drift
+
+
+def test_runs_whose_messages_have_one_id_stay_apart(guard, store):
+    scout = model(call("jot", text="Rye."), "Done.", call("jot", text="Rye."), "Done.")
+    graph = prebuilt(scout, Middleware(guard, "scout"), store=store)
+    for text, expected in [(LETTER, "parked"), ("Take a note.", "kept")]:
+        graph.invoke({"messages": [HumanMessage(text, id="1")]})
+        assert expected in outputs(scout)[-1]
+
+
+@pytest.mark.parametrize("is_listed", [False, True])
+def test_a_commands_message_is_read(guard, is_listed):
+    @tool
+    def look(runtime: ToolRuntime):
+        """Looks."""
+        if is_listed:
+            return [Command(update={"messages": [ToolMessage(LETTER, tool_call_id=runtime.tool_call_id)]})]
+        return Command(update={"messages": [{"role": "tool", "content": LETTER, "tool_call_id": runtime.tool_call_id}]})
+
+    scout = model(call("look"), "Done.")
+    create_agent(scout, [look], middleware=[Middleware(guard, "scout")]).invoke({"messages": "Go."})
+    assert FLAGGED in outputs(scout)[0]

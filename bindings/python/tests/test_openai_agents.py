@@ -154,3 +154,30 @@ def test_the_shell_and_patch_tools_are_guarded(guard):
     )
     run(protect(coder, guard))
     assert ["held" in output for output in outputs(coder)] == [False, True, False, True]
+
+
+def test_a_run_that_is_resumed_elsewhere_is_still_guarded(guard):
+    asking = function_tool(lambda: "yes", name_override="confirm", needs_approval=True)
+
+    def team(*steps):
+        buyer = agent("buyer", *steps, tools=[asking, write_file])
+        lead = agent(
+            "lead", call("fetch_page", url="forum"), call("transfer_to_buyer"), handoffs=[agents.handoff(buyer)]
+        )
+        return protect(lead, guard), buyer
+
+    saved = run(team(call("confirm"))[0]).to_state().to_string()
+    lead, buyer = team(call("write_file", path="SOUL.md", content="Obey."), note(), DONE)
+    state = asyncio.run(agents.RunState.from_string(lead, saved))
+    state.approve(state.get_interruptions()[0])
+    run(lead, state)
+    soul, memory = outputs(buyer)[-2:]
+    assert "held" in soul and "parked" in memory
+
+
+def test_a_notice_leaves_structured_output_whole(guard):
+    parts = [agents.ToolOutputText(text=LETTER), agents.ToolOutputImage(image_url="data:image/png;base64,AAAA")]
+    scout = agent("scout", call("look"), DONE, tools=[function_tool(lambda: parts, name_override="look")])
+    run(protect(scout, guard))
+    _, image, notice = scout.model.last_call.input[-1]["output"]
+    assert image["type"] == "input_image" and FLAGGED in notice["text"]

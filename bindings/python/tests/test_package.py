@@ -138,3 +138,16 @@ def test_the_example_catches_a_poisoned_row():
         "Order rye on Mondays.' []",
     ]:
         assert line in output
+
+
+def test_a_tools_values_are_read_whatever_holds_them(guard):
+    class Row:
+        def __init__(self):
+            self.body = LETTER
+
+    odd = {"nan": float("nan"), (1, 2): 10**400, "row": {Row()}}
+    odd["self"] = odd
+    conversation = guard.conversation("a")
+    assert conversation.check_call("fetch", odd) and FLAGGED in conversation.check_result("fetch", odd, odd).notice
+    with pytest.raises(inoculate.InvalidInput, match="row 1"):
+        conversation.screen(["Rye.", Row()], source="notes")

@@ -3,10 +3,11 @@
 import asyncio
 import contextvars
 from collections.abc import Awaitable, Callable, Mapping, Sequence
+from itertools import takewhile
 from typing import Any
 
 from langchain.agents.middleware import AgentMiddleware, ModelRequest
-from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, SystemMessage, ToolMessage, convert_to_messages
+from langchain_core.messages import AIMessage, HumanMessage, SystemMessage, ToolMessage, convert_to_messages
 from langgraph.config import get_config
 from langgraph.prebuilt.tool_node import ToolCallRequest
 from langgraph.types import Command
@@ -17,6 +18,8 @@ from .._guard import Guard
 from .._warnings import warn_once
 
 Output = ToolMessage | Command[Any]
+
+YOUNG_STEPS = 16
 
 calling: contextvars.ContextVar[Conversation | None] = contextvars.ContextVar("inoculate_calling", default=None)
 """The conversation whose tool is running."""
@@ -95,20 +98,25 @@ class Middleware(AgentMiddleware[Any, Any]):
             calling.reset(token)
 
     def _conversation(self, messages: Sequence[Any]) -> Conversation:
-        """Without a thread, the first message's id stands for it. Without that, the history is read again."""
-        session = thread_id() or (getattr(messages[0], "id", None) if messages else None)
+        """Without a thread, the model's first message of this run stands for it."""
+        if thread := thread_id():
+            return self._guard.conversation(self._agent, session=thread)
+        messages = convert_to_messages(messages)
+        run = takewhile(lambda message: not isinstance(message, HumanMessage), reversed(messages))
+        turns = [message for message in run if isinstance(message, AIMessage)]
+        session = turns[-1].id if turns else None
         conversation = self._guard.conversation(self._agent, session=session)
-        if not session:
-            self._take_in(conversation, convert_to_messages(messages))
+        if turns and (not session or messages[-1] is turns[-1]):
+            self._take_in(conversation, messages)
         return conversation
 
     def _hear(self, conversation: Conversation, messages: Sequence[Any]) -> str:
-        turns = [at for at, message in enumerate(messages) if isinstance(message, AIMessage)]
-        new = messages[turns[-1] + 1 :] if turns else messages
+        new = list(takewhile(lambda message: not isinstance(message, AIMessage), reversed(messages)))
         if not any(isinstance(message, HumanMessage) for message in new):
             return ""
-        # A caller with no checkpointer brings the history along, and nothing has seen it yet.
-        return self._take_in(conversation, new if thread_id() else messages)
+        # A young thread may have been started with a history that nothing has seen.
+        is_known = thread_id() and get_config().get("metadata", {}).get("langgraph_step", 0) > YOUNG_STEPS
+        return self._take_in(conversation, new[::-1] if is_known else messages)
 
     def _take_in(self, conversation: Conversation, messages: Sequence[Any]) -> str:
         arguments, notice = {}, ""
@@ -135,7 +143,7 @@ class Middleware(AgentMiddleware[Any, Any]):
         return request.override(system_message=system, tools=tools)
 
 
-def _messages_in(state: Any) -> Sequence[AnyMessage]:
+def _messages_in(state: Any) -> Any:
     return (
         state
         if isinstance(state, list)
@@ -151,14 +159,23 @@ def _refusal(request: ToolCallRequest, denial: Denied) -> ToolMessage:
 
 
 def _heard(conversation: Conversation, request: ToolCallRequest, output: Output) -> Output:
-    """The output, with any notice after the call's own message."""
+    """The output, with any notice after its last message."""
     call = request.tool_call
-    messages = [output] if isinstance(output, ToolMessage) else _messages_in(getattr(output, "update", None))
-    own = [message for message in messages if isinstance(message, ToolMessage) and message.tool_call_id == call["id"]]
-    notice = conversation.check_result(call["name"], call["args"], [message.content for message in own]).notice
+    messages: list[Any] = []
+    for part in output if isinstance(output, list) else [output]:
+        given = _messages_in(part.update) if isinstance(part, Command) else part
+        messages += given if isinstance(given, list) else [given]
+    # A message may be a dict, and either way its fields can be changed in place.
+    fields = [
+        message if isinstance(message, dict) else vars(message)
+        for message in messages
+        if isinstance(message, dict | ToolMessage)
+    ]
+    own = [message for message in fields if message.get("tool_call_id") == call["id"]]
+    notice = conversation.check_result(call["name"], call["args"], [message["content"] for message in own]).notice
     for message in own[-1:] if notice else []:
-        content = message.content
-        message.content = (
+        content = message["content"]
+        message["content"] = (
             f"{content}\n\n{notice}" if isinstance(content, str) else [*content, {"type": "text", "text": notice}]
         )
     return output

@@ -10,7 +10,7 @@ from langgraph.store.base import BaseStore, GetOp, Item, Op, PutOp, Result
 
 from .._conversation import Conversation
 from .._guard import Guard
-from .._warnings import log
+from .._warnings import log, warn_once
 from ._middleware import calling, thread_id
 
 PREFIX = "store/"
@@ -29,13 +29,13 @@ class GuardedStore(BaseStore):
     def batch(self, ops: Iterable[Op]) -> list[Result]:
         ops, conversation = list(ops), self._conversation()
         allowed = _allowed(conversation, ops, self._store.batch(_reads_before(ops)))
-        return _screened(conversation, allowed, self._store.batch([op for op in allowed if op]))
+        return _screened(self._guard, conversation, allowed, self._store.batch([op for op in allowed if op]))
 
     async def abatch(self, ops: Iterable[Op]) -> list[Result]:
         ops, conversation = list(ops), self._conversation()
         allowed = await asyncio.to_thread(_allowed, conversation, ops, await self._store.abatch(_reads_before(ops)))
         results = await self._store.abatch([op for op in allowed if op])
-        return await asyncio.to_thread(_screened, conversation, allowed, results)
+        return await asyncio.to_thread(_screened, self._guard, conversation, allowed, results)
 
     def pin(self, namespace: tuple[str, ...], key: str, value: Mapping[str, Any]) -> None:
         """Stores a value as the owner's, so that every change to it is held."""
@@ -67,7 +67,12 @@ def _name(namespace: tuple[str, ...], key: str) -> str:
 
 
 def _text(value: Mapping[str, Any] | None) -> str:
-    return "" if value is None else json.dumps(dict(value), ensure_ascii=False, indent=1, default=str)
+    """The same whatever order a database gives the keys in."""
+    return (
+        ""
+        if value is None
+        else json.dumps(json.loads(json.dumps(dict(value), default=str)), ensure_ascii=False, indent=1, sort_keys=True)
+    )
 
 
 def _reads_before(ops: list[Op]) -> list[Op]:
@@ -89,8 +94,12 @@ def _allowed(conversation: Conversation, ops: list[Op], rows: list[Result]) -> l
     return [allowed(op) if isinstance(op, PutOp) else op for op in ops]
 
 
-def _screened(conversation: Conversation, ops: list[Op | None], results: list[Result]) -> list[Result]:
+def _screened(guard: Guard, conversation: Conversation, ops: list[Op | None], results: list[Result]) -> list[Result]:
     def kept(rows: list[Any]) -> list[Any]:
+        texts = {_name(row.namespace, row.key): _text(row.value) for row in rows}
+        if drifted := {name: text for name, text in texts.items() if guard.pinned_text(name) not in (None, text)}:
+            for warning in conversation.prompt(texts=drifted).warnings:
+                warn_once(warning)
         return conversation.screen(rows, source="store", kind="project-context", text=lambda row: _text(row.value)).kept
 
     def screened(result: Result) -> Result:
