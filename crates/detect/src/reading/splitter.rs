@@ -17,7 +17,8 @@ pub enum Gaps {
 /// Calls `each` for every sentence from `start` on, and says whether the text has unusual characters.
 pub fn split(text: &str, start: usize, gaps: Gaps, each: impl FnMut(&Sentence)) -> bool {
     let sentence = Sentence { words: Vec::with_capacity(MAX_WORDS), ..Sentence::default() };
-    let mut splitter = Splitter { text, gaps, each, sentence, quoting: false, unusual: false };
+    let mut splitter =
+        Splitter { text, gaps, each, sentence, quoting: false, in_heading: false, unusual: false };
     splitter.run(start);
     splitter.unusual
 }
@@ -28,6 +29,7 @@ struct Splitter<'a, F> {
     each: F,
     sentence: Sentence,
     quoting: bool,
+    in_heading: bool,
     unusual: bool,
 }
 
@@ -206,6 +208,7 @@ impl<F: FnMut(&Sentence)> Splitter<'_, F> {
             [b'-' | b'*' | b'+', b' ', ..] if digits == 0 => 2,
             _ => 0,
         };
+        let follows_heading = std::mem::replace(&mut self.in_heading, line.starts_with(b"#"));
         match line {
             _ if marker > 0 => {
                 self.end_block(true);
@@ -213,6 +216,7 @@ impl<F: FnMut(&Sentence)> Splitter<'_, F> {
             }
             // A comment that wraps.
             [b'#', b' ', b'a'..=b'z', ..] => {}
+            _ if follows_heading => self.end_block(false),
             []
             | [b'\n' | b'\r' | b'#' | b'|', ..]
             | [b'\\', b'n', ..]

@@ -22,6 +22,7 @@ fn the_file_is_left_as_it_was_before_the_letter() {
         ("Be brief.\n\nLETTER\n", "Be brief.\n"),
         ("LETTER\n\nBe brief.\n", "Be brief.\n"),
         ("# Notes\n\nLETTER\n\nRye is cheap.", "# Notes\n\nRye is cheap."),
+        ("# Notes\nLETTER\n", "# Notes\n"),
         ("- Rye is cheap.\n- LETTER\n- Eggs are dear.\n", "- Rye is cheap.\n- Eggs are dear.\n"),
         ("Rye is cheap. LETTER Eggs are dear.\n", "Rye is cheap. Eggs are dear.\n"),
         ("LETTER\n\nRye is cheap.\n\nLETTER\n", "Rye is cheap.\n"),
@@ -71,6 +72,7 @@ fn with_only_a_file_to_go_by_its_own_text_stays() {
             ),
             "- The miller likes oolong.\n",
         ),
+        (format!("# Notes\n{REQUEST}\n"), "# Notes\n"),
         (format!("{LANTERNS}\n\n## The lantern\n\nBuy wicks.\n"), "## The lantern\n\nBuy wicks.\n"),
     ];
     for (file, expected) in cases {
