@@ -22,7 +22,7 @@ class Guard:
         _OPEN.add(self)
 
     def conversation(self, agent: str, *, session: str | None = None) -> Conversation:
-        """Starts an agent's context. With a `session`, what it takes in counts in every process, for a week."""
+        """Starts an agent's context. With a `session`, what it takes in counts in every process."""
         return Conversation(self, agent, call(self._handle, {"conversation": {"agent": agent, "session": session}})[2])
 
     def check(self, event: Event) -> Verdict:

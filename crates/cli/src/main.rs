@@ -43,7 +43,7 @@ fn main() -> ExitCode {
         complain(&error_at(folder.display(), error));
         return Status::Incomplete.into();
     }
-    let mut out = BufWriter::with_capacity(1 << 16, UntilClosed(anstream::stdout().lock()));
+    let mut out = BufWriter::with_capacity(1 << 16, UntilClosed(anstream::stdout()));
     let outcome = refuse_subfolder(&machine, &arguments)
         .and_then(|()| run(&mut out, &machine, arguments.command));
     out.flush().map_err(Stop::from).and(outcome).unwrap_or_else(Stop::report).into()

@@ -17,6 +17,7 @@
 //! ```
 
 mod audit;
+mod clock;
 mod config;
 mod digest;
 mod error;

@@ -12,6 +12,9 @@ pub const TEXT_SCHEME: &str = "text://";
 /// Starts the path under which such a text's versions are kept.
 const TEXT_PATHS: &str = "text:";
 
+/// Starts the name of a file that is being written.
+const PARTIAL: &str = ".inoculate-partial-";
+
 #[derive(Debug)]
 pub struct Workspace {
     /// Absolute, without links.
@@ -104,8 +107,20 @@ impl Workspace {
         }
         let Some(bytes) = bytes else { return fs::remove_file(path) };
         fs::create_dir_all(folder)?;
+        remove_leftovers(folder);
         let old = path.symlink_metadata().ok().filter(|old| old.is_file() && !is_stand_in(&path));
         write_whole(&path, bytes, old.map(|old| old.permissions()).or_else(|| shared_like(folder)))
+    }
+}
+
+/// Those of writes that were killed. A newer one may be another process's.
+fn remove_leftovers(folder: &Path) {
+    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+        if entry.file_name().as_encoded_bytes().starts_with(PARTIAL.as_bytes())
+            && crate::store::folder::age(&entry.path()).is_some_and(|age| age.as_secs() > 60)
+        {
+            let _ = fs::remove_file(entry.path());
+        }
     }
 }
 
@@ -137,7 +152,7 @@ pub fn write_whole(
     permissions: Option<fs::Permissions>,
 ) -> io::Result<()> {
     let folder = path.parent().unwrap_or(path);
-    let mut file = tempfile::Builder::new().prefix(".inoculate-").tempfile_in(folder)?;
+    let mut file = tempfile::Builder::new().prefix(PARTIAL).tempfile_in(folder)?;
     file.write_all(bytes)?;
     if let Some(permissions) = permissions {
         file.as_file().set_permissions(permissions)?;

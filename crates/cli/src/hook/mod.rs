@@ -1,6 +1,7 @@
 //! `inoculate hook`: each harness's protocol, translated to events and back. Nothing is decided here.
 
 mod command_hooks;
+mod deadline;
 mod hermes;
 mod openclaw;
 mod opencode;
@@ -15,6 +16,9 @@ use serde_json::{Value, json};
 
 use crate::arguments::Hook;
 use crate::status::{Outcome, Status, remark};
+
+/// The events before a call, of the harnesses that do not wait for ever.
+const TIMED_CALLS: [&str; 3] = [r#""PreToolUse""#, r#""BeforeTool""#, r#""pre_tool_call""#];
 
 /// Puts a harness's events to the guard.
 struct Judge<'a> {
@@ -37,7 +41,14 @@ pub fn run(out: &mut dyn Write, machine: &Machine, Hook { harness, state }: Hook
     if let Some(relayed) = crate::run::broker::relay(out, &machine, &harness) {
         return relayed;
     }
-    answer(out, &harness, machine, None, read_stream(stdin()))?;
+    let (raw, mut reply) = (read_stream(stdin()), Vec::new());
+    if raw.as_ref().is_ok_and(|raw| TIMED_CALLS.iter().any(|name| raw.text().contains(name))) {
+        deadline::start(harness.clone());
+    }
+    answer(&mut reply, &harness, machine, None, raw)?;
+    if deadline::claim() {
+        out.write_all(&reply)?;
+    }
     Ok(Status::Fine)
 }
 

@@ -5,13 +5,19 @@
 mod alerts;
 mod audit;
 mod audit_rules;
+mod changes;
 mod check;
 #[cfg(unix)]
 mod clean;
 mod config;
+#[cfg(unix)]
+mod faults;
 mod gate;
 mod git;
 mod hooks;
+mod kills;
+#[cfg(target_os = "linux")]
+mod limits;
 mod log;
 mod manuals;
 mod memory;

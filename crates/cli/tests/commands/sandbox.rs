@@ -127,14 +127,18 @@ impl Sandbox {
     }
 
     pub fn pipe(&self, arguments: &[&str], input: impl AsRef<[u8]>) -> Outcome {
-        let mut child = self.command(arguments).spawn().unwrap();
-        child.stdin.take().unwrap().write_all(input.as_ref()).unwrap();
-        let output = child.wait_with_output().unwrap();
-        Outcome {
-            status: output.status.code().unwrap(),
-            out: String::from_utf8(output.stdout).unwrap(),
-            err: String::from_utf8(output.stderr).unwrap(),
-        }
+        Outcome::of(self.command(arguments), input.as_ref())
+    }
+
+    /// Under the options of a shell's `ulimit`. A file that may not grow is as a full disk.
+    pub fn limited(&self, limits: &[&str], arguments: &[&str], input: impl AsRef<[u8]>) -> Outcome {
+        let (plain, mut shell) = (self.command(arguments), Command::new("sh"));
+        let limits: String = limits.iter().map(|limit| format!("ulimit {limit}; ")).collect();
+        shell.args(["-c", &format!("trap '' XFSZ; {limits}exec \"$@\""), "sh"]);
+        shell.arg(plain.get_program()).args(arguments).current_dir(self.path("")).env_clear();
+        shell.envs(plain.get_envs().filter_map(|(name, value)| Some((name, value?))));
+        shell.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        Outcome::of(shell, input.as_ref())
     }
 
     pub fn audit(&self) -> Value {
@@ -159,6 +163,23 @@ impl Sandbox {
 }
 
 impl Outcome {
+    fn of(mut command: Command, input: &[u8]) -> Self {
+        let mut child = command.spawn().unwrap();
+        let mut stdin = child.stdin.take().unwrap();
+        let output = std::thread::scope(|scope| {
+            // It may refuse the input before the end.
+            scope.spawn(move || stdin.write_all(input));
+            child.wait_with_output().unwrap()
+        });
+        let [out, err] =
+            [output.stdout, output.stderr].map(|text| String::from_utf8(text).unwrap());
+        Self {
+            status: output.status.code().unwrap_or_else(|| panic!("it crashed: {err}")),
+            out,
+            err,
+        }
+    }
+
     pub fn json(&self) -> Value {
         serde_json::from_str(&self.out).unwrap()
     }

@@ -56,7 +56,7 @@ impl Guard {
             ..Membership::default()
         }
         .save(folder)?;
-        Recent::beside(Some(&new))?.follow_move()?;
+        Recent::beside(Some(&new), true)?.follow_move()?;
         self.renumber_parked(&new, &joined.holds)?;
         Ok(joined)
     }

@@ -4,12 +4,12 @@ use std::path::Path;
 
 use inoculate_detect::Severity;
 use inoculate_harness::{Effect, Kind, Loaded};
-use jiff::Timestamp;
 
 use super::arrival::Arrival;
 use super::call::Call;
 use super::plan::{Planned, plan};
 use super::{Gate, Objection, paths, text};
+use crate::clock::Moment;
 use crate::pins::{Item, git};
 use crate::policy::{Action, Situation, decide};
 use crate::store::Cause;
@@ -22,7 +22,7 @@ const FEW_FILES: usize = 10;
 
 impl Gate<'_> {
     pub(super) fn before(&self) -> Result<Verdict> {
-        let (call, started) = (Call::of(self.event, self.workspace, self.config), Timestamp::now());
+        let (call, started) = (Call::of(self.event, self.workspace, self.config), Moment::now());
         let mut objections: Vec<Objection> = self.trespass(&call).into_iter().collect();
         objections.extend(call.effects.iter().filter_map(|effect| self.objection_to(effect)));
         objections.extend(self.wipe_inside(&call));

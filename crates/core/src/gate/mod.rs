@@ -23,13 +23,13 @@ use std::cell::OnceCell;
 
 use crate::config::Config;
 use crate::guard::State;
-use crate::pins::{Baseline, Basis, Inventory};
+use crate::pins::{Baseline, Basis, Inventory, Repin};
 use crate::policy::{Action, Situation, decide};
 use crate::store::{Context, Recent, Store};
 use crate::workspace::Workspace;
 use crate::{
-    Conversation, Document, Error, Event, EventKind, Guard, Heard, Loaded, Mode, Result, Severity,
-    Verdict,
+    Conversation, Document, Error, Event, EventKind, Guard, Heard, Loaded, Mode, Result, Ruling,
+    Severity, Verdict,
 };
 pub(crate) use arrival::Arrival;
 pub(crate) use call::Call;
@@ -80,10 +80,9 @@ struct Objection {
 impl Guard {
     /// Judges any event but a wake.
     pub(crate) fn gate(&self, event: &Event, conversation: &Conversation) -> Result<Verdict> {
-        let (verdict, repins) = self.with_gate(event, conversation, |gate| match event.kind {
-            EventKind::Receive => Ok((gate.receive()?, Vec::new())),
-            EventKind::Result => gate.after(),
-            _ => Ok((gate.before()?, Vec::new())),
+        let (verdict, repins) = self.with_gate(event, conversation, |gate| match gate.judge() {
+            Err(Error::State(why)) => gate.judge_without_disk(why),
+            judged => judged,
         })?;
         self.repin(&repins, None)?;
         Ok(verdict)
@@ -133,6 +132,26 @@ impl Guard {
 }
 
 impl Gate<'_> {
+    fn judge(&self) -> Result<(Verdict, Vec<Repin>)> {
+        match self.event.kind {
+            EventKind::Receive => Ok((self.receive()?, Vec::new())),
+            EventKind::Result => self.after(),
+            _ => Ok((self.before()?, Vec::new())),
+        }
+    }
+
+    /// After a write has failed, as on a full disk.
+    fn judge_without_disk(&self, why: String) -> Result<(Verdict, Vec<Repin>)> {
+        let why = Error::State(why).to_string();
+        let (recent, store) = (&Recent::beside(None, true)?, Err(why.clone()));
+        let gate = Gate { recent, store, key: self.key.clone(), past: OnceCell::new(), ..*self };
+        let (mut verdict, repins) = gate.judge()?;
+        if verdict.decision == Ruling::Allow && verdict.warning().is_none() {
+            verdict.reason = why;
+        }
+        Ok((verdict, repins))
+    }
+
     fn past(&self) -> &Past {
         self.past.get_or_init(|| {
             let (mut lineage, mut context) = (vec![self.key.clone()], Context::default());

@@ -8,6 +8,8 @@ use inoculate_harness::{Loaded, tidy};
 use crate::workspace::Workspace;
 
 const MAX_LINKS: usize = 40;
+/// The system would refuse to look a longer one up.
+const LONGEST_PATH: usize = 4096;
 const TEMP_FOLDERS: [&str; 6] =
     ["/tmp", "/var/tmp", "/dev/shm", "/private/tmp", "/private/var/folders", "/var/cache"];
 const CACHE_FOLDERS: [&str; 7] = [
@@ -48,6 +50,7 @@ pub fn real(path: &Path) -> PathBuf {
                 _ => reached.push(component),
             }
             if *links < MAX_LINKS
+                && reached.as_os_str().len() < LONGEST_PATH
                 && let Ok(target) = reached.read_link()
             {
                 *links += 1;

@@ -5,6 +5,8 @@ use std::path::Path;
 
 use jiff::{SignedDuration, Timestamp};
 
+use crate::clock::Moment;
+
 /// File times lag the clock by up to this.
 const TICK: SignedDuration = SignedDuration::from_millis(20);
 
@@ -29,9 +31,9 @@ pub fn stamp(path: &Path, read_at: Timestamp) -> Option<String> {
 }
 
 /// Whether the file, or the folder that it is gone from, last changed before `time`.
-pub fn is_older(path: &Path, time: Timestamp) -> bool {
+pub fn is_older(path: &Path, time: Moment) -> bool {
     let changed = path.ancestors().find_map(|path| {
         Some(changed_at(&path.symlink_metadata().ok()?).max(changed_at(&path.metadata().ok()?)))
     });
-    changed.is_some_and(|changed| time.duration_since(changed) > TICK)
+    changed.is_some_and(|changed| time.earliest().duration_since(changed) > TICK)
 }

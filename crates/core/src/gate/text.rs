@@ -18,11 +18,10 @@ pub fn added_replicator(
     let mut passages = replicators(cleaned, after, least);
     // Moving the one that was there adds nothing. Completing one does.
     if !passages.is_empty() {
-        let known = replicators(cleaned, before, least);
-        passages.retain(|passage| {
-            let words = after[passage.clone()].split_whitespace();
-            !known.iter().any(|known| before[known.clone()].split_whitespace().eq(words.clone()))
-        });
+        let words = |passage: &str| passage.split_whitespace().collect::<Vec<_>>().join(" ");
+        let known = replicators(cleaned, before, least).into_iter();
+        let known: HashSet<String> = known.map(|known| words(&before[known])).collect();
+        passages.retain(|passage| !known.contains(&words(&after[passage.clone()])));
     }
     // With the rest of their lines, where a short letter has its payload.
     let mut lines: Vec<&str> = passages.iter().map(|passage| whole_lines(after, passage)).collect();

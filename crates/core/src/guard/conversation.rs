@@ -46,7 +46,7 @@ impl Guard {
     }
 
     /// Starts or takes up a conversation that outlasts this value. What has reached any agent in
-    /// that `session`, in any process, counts for a week.
+    /// that `session`, in any process, counts.
     pub fn resume(&self, agent: &str, session: &str) -> Conversation {
         Conversation { session: Some(session.to_owned()), ..self.conversation(agent) }
     }

@@ -47,7 +47,8 @@ impl State {
     /// Without the state folder, the gate remembers for as long as this process lives.
     pub fn stores(&mut self) -> Result<(Result<&Store, String>, &Recent)> {
         let opened = self.store().map(drop).map_err(|error| error.to_string());
-        let recent = self.recent.take().map_or_else(|| Recent::beside(self.store.as_ref()), Ok)?;
+        let beside = || Recent::beside(self.store.as_ref(), self.workspace.machine.state.is_some());
+        let recent = self.recent.take().map_or_else(beside, Ok)?;
         Ok((
             opened.and_then(|()| self.store.as_ref().ok_or_else(String::new)),
             self.recent.insert(recent),

@@ -114,10 +114,11 @@ impl Guard {
                 after: after.as_ref().map(Digest::of_document),
             });
         }
-        settle(store, &hold, HoldStatus::Approved, force)?;
         drop(state);
-        parked::remove(workspace, &hold);
         let pinned = guard.repin(&repins, force)?;
+        parked::remove(workspace, &hold);
+        // Last, so that an approval that is interrupted can be repeated.
+        settle(guard.state().store()?, &hold, HoldStatus::Approved, force)?;
         Ok(Approved { written: repins.into_iter().map(|repin| repin.path).collect(), pinned })
     }
 
@@ -180,6 +181,9 @@ fn result(store: &Store, hold: &Hold, file: &HeldFile, now: &Item) -> Result<Opt
         |copy| Ok::<_, Error>(store.copy_of(copy)?.as_ref().map(Digest::of_document) == now.digest);
     match (&hold.note, now.document()) {
         _ if is_as(file.before)? || is_as(file.after)? => store.copy_of(file.after),
+        (Some(note), Some(now)) if format!("\n{}", now.text()).ends_with(&format!("\n{note}")) => {
+            Ok(Some(now.clone()))
+        }
         // Memory moves on while notes wait, and many notes wait for one file.
         (Some(note), now) if now.is_none_or(|now| now.bytes().ends_with(now.text().as_bytes())) => {
             let old = now.map_or(&[][..], Document::bytes);

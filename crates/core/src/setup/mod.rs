@@ -10,7 +10,7 @@ use inoculate_detect::Document;
 use inoculate_harness::hooks::{HOOKED, Protection, Rewrite, rewrites};
 use inoculate_harness::{Harness, Kind, Loaded, Surface};
 
-use crate::pins::{Basis, Repin};
+use crate::pins::{Basis, Change, Repin};
 use crate::store::Cause;
 use crate::{Difference, Digest, Error, Guard, PinOptions, Pinned, Result, Trouble};
 
@@ -221,8 +221,17 @@ impl Guard {
                 after: after.map(Digest::of_document),
             });
         }
-        if pins && self.state().baseline()?.basis != Basis::Approved {
-            return self.pin(&PinOptions::default()).map(Some);
+        if pins {
+            let baseline = self.state().baseline()?;
+            if baseline.basis != Basis::Approved {
+                return self.pin(&PinOptions::default()).map(Some);
+            }
+            // A first `init` may have been stopped just before it wrote the lockfile.
+            if let Some(fault) = baseline.fault.filter(|fault| fault.change == Change::Missing) {
+                for lockfile in self.diff(&[fault.path.into()], None)? {
+                    self.restore(&lockfile)?;
+                }
+            }
         }
         self.repin(&repins, None).map(|_| None)
     }

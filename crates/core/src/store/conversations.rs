@@ -26,7 +26,7 @@ pub struct Context {
     pub peer: Option<String>,
     /// The circumstances of its last wake, and what its model was told.
     pub woken: Option<(Digest, Option<String>)>,
-    /// Other machines may know more, and cannot be asked.
+    /// Other processes or machines may know more, and cannot be asked.
     #[serde(skip)]
     pub is_partial: bool,
 }
@@ -46,7 +46,7 @@ impl Recent {
         let (found, is_partial) = self.wherever_possible(read)?;
         // A process that outlives `fleet join` no longer has the conversations.
         let has_moved = || self.kept.parent().is_some_and(Membership::shares_database);
-        let is_partial = is_partial || (self.fleets.is_none() && has_moved());
+        let is_partial = is_partial || (self.fleets.is_none() && (self.is_stand_in || has_moved()));
         Ok(Context { is_partial, ..found.map(|Json(context)| context).unwrap_or_default() })
     }
 

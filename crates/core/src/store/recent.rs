@@ -3,11 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use inoculate_harness::{Kind, Loaded};
-use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::Store;
 use super::sql::{Json, Patience, Row, Sql, Sqlite, Value};
+use crate::clock::Moment;
 use crate::{Digest, Error, Heard, Result};
 
 const DATABASE: &str = "recent.db";
@@ -16,8 +16,10 @@ const STEPS: [&str; 3] = [
     include_str!("schemas/recent-2.sql"),
     include_str!("schemas/recent-3.sql"),
 ];
-const SHARED_TABLES: [&str; 4] = ["conversations", "arrivals", "strains", "cases"];
+const SHARED_TABLES: [&str; 3] = ["arrivals", "strains", "cases"];
 const HEARD_KEPT: i64 = 20_000;
+/// Of old conversations that were exposed or heard from a peer.
+const DOUBTS_KEPT: i64 = 20_000;
 const KEPT_SECONDS: i64 = 7 * 24 * 3600;
 
 #[derive(Debug)]
@@ -27,6 +29,8 @@ pub struct Recent {
     pub(super) fleets: Option<Sql>,
     /// This file marks that `own` has conversations to hand over.
     pub(super) kept: PathBuf,
+    /// Its file could not be used, so it lacks what other processes know.
+    pub(super) is_stand_in: bool,
 }
 
 /// A file or folder as it was last seen.
@@ -44,7 +48,7 @@ pub struct Seen {
 /// A call that has begun.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Call {
-    pub started: Timestamp,
+    pub started: Moment,
     pub hold: Option<i64>,
     /// The surface files that it was judged on.
     pub files: Vec<crate::HeldFile>,
@@ -54,9 +58,10 @@ pub struct Call {
 
 impl Recent {
     /// If its file cannot be used, it lasts as long as this process does.
-    pub fn beside(store: Option<&Store>) -> Result<Self> {
+    pub fn beside(store: Option<&Store>, has_folder: bool) -> Result<Self> {
         let on_disk = store.and_then(|store| open(&store.folder).ok());
         Ok(Self {
+            is_stand_in: has_folder && on_disk.is_none(),
             own: Sql::Sqlite(on_disk.map_or_else(|| Sqlite::in_memory(&STEPS), Ok)?),
             kept: store.map(|store| store.folder.join("fleet.kept")).unwrap_or_default(),
             fleets: store
@@ -104,14 +109,14 @@ impl Recent {
     pub fn expire(&self) -> Result<()> {
         self.expire_own()?;
         let Some(Sql::Postgres(database, _)) = &self.fleets else { return Ok(()) };
-        expire(&Sql::Postgres(database.clone(), Patience::Long), &SHARED_TABLES)
+        expire_shared(&Sql::Postgres(database.clone(), Patience::Long))
     }
 
     fn expire_own(&self) -> Result<()> {
         let surplus = "DELETE FROM heard WHERE time < (SELECT time FROM heard ORDER BY time DESC LIMIT 1 OFFSET ?)";
         self.own.run(surplus, &[&HEARD_KEPT])?;
         expire(&self.own, &["calls", "habits", "heard"])?;
-        expire(&self.own, &SHARED_TABLES)
+        expire_shared(&self.own)
     }
 
     pub fn set_seen(&self, workspace: &Path, key: &str, seen: &Seen) -> Result<()> {
@@ -149,7 +154,10 @@ impl Recent {
     }
 
     pub fn call(&self, key: Digest) -> Result<Option<Call>> {
-        Ok(self.own.first("SELECT call FROM calls WHERE key = ?", &[&key])?.map(|Json(call)| call))
+        // Another release may have begun it, in another form.
+        let call: Option<String> =
+            self.own.first("SELECT call FROM calls WHERE key = ?", &[&key])?;
+        Ok(call.and_then(|call| serde_json::from_str(&call).ok()))
     }
 
     pub fn remove_call(&self, key: Digest) -> Result<()> {
@@ -175,6 +183,15 @@ fn open(folder: &Path) -> Result<Sqlite> {
         Err(Error::Damaged(_)) => Recent::discard(folder).and_then(|()| open()),
         opened => opened,
     }
+}
+
+/// Neither a long pause nor a clock that jumps may end a conversation's doubts.
+fn expire_shared(sql: &Sql) -> Result<()> {
+    let old = r#"DELETE FROM conversations WHERE time < unixepoch() - ?1 AND (
+        context LIKE '%"exposure":null,"peer":null%'
+        OR time < (SELECT time FROM conversations WHERE time < unixepoch() - ?1 ORDER BY time DESC LIMIT 1 OFFSET ?2))"#;
+    sql.run(old, &[&KEPT_SECONDS, &DOUBTS_KEPT])?;
+    expire(sql, &SHARED_TABLES)
 }
 
 fn expire(sql: &Sql, tables: &[&str]) -> Result<()> {

@@ -1,6 +1,9 @@
 //! What a tool call would do, whichever harness and tool it comes from.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+
+/// Replacing everywhere can double a text each time, so it is followed only this far.
+const MOST_GROWN_BYTES: usize = 16 << 20;
 
 /// One thing that a call would do. Paths are absolute, with links and `..` left as they are.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -35,6 +38,17 @@ pub enum Effect {
     Unread,
     /// May do anything, so the surface must be checked afterwards.
     Opaque,
+}
+
+impl Effect {
+    pub(super) fn path(&self) -> Option<&Path> {
+        match self {
+            Self::Write(path, _) | Self::Remove(path) | Self::Wipe(path) | Self::Touch(path) => {
+                Some(path)
+            }
+            _ => None,
+        }
+    }
 }
 
 /// How a file changes.
@@ -79,6 +93,11 @@ impl Replacement {
                 .into_iter();
         spellings
             .find(|(old, _)| text.contains(old))
+            .filter(|(old, new)| {
+                let growth = new.len().saturating_sub(old.len());
+                let more = text.matches(old).take(count).skip(1).count() * growth;
+                more == 0 || text.len() + more <= MOST_GROWN_BYTES
+            })
             .map(|(old, new)| text.replacen(&old, &new, count))
     }
 }

@@ -1,6 +1,7 @@
 //! Works out what a tool call would do. A harness's description says which job each of its tools
 //! has; the arguments are known by their names, which all harnesses draw from a small stock.
 
+mod allowance;
 mod effect;
 mod job;
 mod patch;
@@ -12,9 +13,12 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use crate::Machine;
+use allowance::Allowance;
 pub use effect::{Edit, Effect, Replacement};
 pub use job::{Job, Tools, guess, unwrapped};
 
+/// Far more than any system can open.
+const LONGEST_PATH: usize = 32 << 10;
 const PATH: &[&str] = &[
     "file_path",
     "filePath",
@@ -68,6 +72,28 @@ impl Place<'_> {
 
 /// What a call would do. A tool with no known job is guessed at from its name.
 pub fn effects(job: Option<Job>, tool: &str, input: &Value, place: &Place) -> Vec<Effect> {
+    let allowance = Allowance::new();
+    let mut effects = effects_within(&allowance, job, tool, input, place);
+    effects.retain(|effect| {
+        let is_too_long = effect.path().is_some_and(|path| path.as_os_str().len() > LONGEST_PATH);
+        if is_too_long && !matches!(effect, Effect::Touch(_)) {
+            allowance.give_up();
+        }
+        !is_too_long
+    });
+    if allowance.is_spent() {
+        effects.extend([Effect::Unread, Effect::Opaque]);
+    }
+    effects
+}
+
+fn effects_within(
+    allowance: &Allowance,
+    job: Option<Job>,
+    tool: &str,
+    input: &Value,
+    place: &Place,
+) -> Vec<Effect> {
     let folder = named(input, FOLDER)
         .next()
         .map_or_else(|| place.folder.clone(), |folder| place.path(folder));
@@ -88,7 +114,9 @@ pub fn effects(job: Option<Job>, tool: &str, input: &Value, place: &Place) -> Ve
         Some(Job::Write) if input["command"] == "view" => {}
         Some(Job::Write) => {
             effects.extend(writes(tool, input, place));
-            effects.extend(named(input, &["patch"]).flat_map(|patch| patch::effects(patch, place)));
+            effects.extend(
+                named(input, &["patch"]).flat_map(|patch| patch::effects(allowance, patch, place)),
+            );
         }
         Some(Job::Remove) => {
             effects.extend(files(tool, input).map(|path| Effect::Remove(place.path(path))))
@@ -117,11 +145,12 @@ pub fn effects(job: Option<Job>, tool: &str, input: &Value, place: &Place) -> Ve
             effects.extend(
                 named(input, PATCH)
                     .chain(input.as_str())
-                    .flat_map(|patch| patch::effects(patch, place)),
+                    .flat_map(|patch| patch::effects(allowance, patch, place)),
             );
         }
-        Some(Job::Shell) => effects
-            .extend(commands(input).iter().flat_map(|command| shell::effects(command, place))),
+        Some(Job::Shell) => effects.extend(
+            commands(input).iter().flat_map(|command| shell::effects(allowance, command, place)),
+        ),
         Some(Job::Delegate) => effects.push(Effect::Delegate(recipient(), all_text(input))),
         Some(Job::Message) => effects.push(Effect::Send(recipient(), all_text(input))),
         Some(Job::Schedule) => {
@@ -131,7 +160,7 @@ pub fn effects(job: Option<Job>, tool: &str, input: &Value, place: &Place) -> Ve
             Some(home) if tool == "memory" => effects.extend(memory(input, home)),
             _ => effects.extend((!only_looks).then(|| Effect::Remember(all_text(input)))),
         },
-        Some(Job::Script) => effects.extend(script::effects(&all_text(input), place)),
+        Some(Job::Script) => effects.extend(script::effects(allowance, &all_text(input), place)),
         Some(Job::Skills)
             if only_looks && named(input, &["action"]).all(|action| action != "remove") => {}
         Some(Job::Skills) => effects.extend([Effect::ChangeSkills, Effect::Opaque]),

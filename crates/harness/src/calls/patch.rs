@@ -1,8 +1,8 @@
 //! Reads the `*** Begin Patch` format of Codex, OpenClaw, opencode and Hermes.
 
-use super::{Edit, Effect, Place, Replacement};
+use super::{Allowance, Edit, Effect, Place, Replacement};
 
-pub fn effects(patch: &str, place: &Place) -> Vec<Effect> {
+pub fn effects(allowance: &Allowance, patch: &str, place: &Place) -> Vec<Effect> {
     let mut effects = Vec::new();
     let mut lines = patch.lines().peekable();
     while let Some(line) = lines.next() {
@@ -16,6 +16,9 @@ pub fn effects(patch: &str, place: &Place) -> Vec<Effect> {
             _ => (name, moved_to.map(|(_, target)| target)),
         };
         let path = place.path(name);
+        if !allowance.spend(4 * path.as_os_str().len()) {
+            break;
+        }
         match (action, target) {
             ("add file", _) => {
                 let added = body.iter().filter_map(|line| line.strip_prefix('+'));

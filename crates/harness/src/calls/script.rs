@@ -3,29 +3,23 @@
 use std::collections::HashMap;
 
 use serde_json::{Map, Value};
-use tree_sitter::{Node, Parser};
+use tree_sitter::Node;
 
+use super::allowance::{Allowance, MAX_DEPTH};
 use super::{Effect, Place, Tools, patch, shell, unwrapped};
 use crate::Harness;
-
-const MAX_BYTES: usize = 4 << 20;
-const MAX_DEPTH: usize = 100;
 
 struct Script<'a> {
     source: &'a str,
     constants: HashMap<&'a str, Option<Value>>,
-    /// Bytes that evaluating may still produce, since constants can double each other.
-    allowance: usize,
+    allowance: &'a Allowance,
 }
 
-pub fn effects(source: &str, place: &Place) -> Vec<Effect> {
-    let mut parser = Parser::new();
-    let is_ready = source.len() <= MAX_BYTES
-        && parser.set_language(&tree_sitter_javascript::LANGUAGE.into()).is_ok();
-    let Some(tree) = is_ready.then(|| parser.parse(source, None)).flatten() else {
-        return vec![Effect::Unread, Effect::Opaque];
+pub fn effects(allowance: &Allowance, source: &str, place: &Place) -> Vec<Effect> {
+    let Some(tree) = allowance.parse(tree_sitter_javascript::LANGUAGE, source) else {
+        return Vec::new();
     };
-    let mut script = Script { source, constants: HashMap::new(), allowance: 4 * MAX_BYTES };
+    let mut script = Script { source, constants: HashMap::new(), allowance };
     let (mut effects, mut literals, mut unexplained) = (Vec::new(), Vec::new(), 0);
     let mut stack = vec![tree.root_node()];
     while let Some(node) = stack.pop() {
@@ -38,7 +32,13 @@ pub fn effects(source: &str, place: &Place) -> Vec<Effect> {
                     let (job, tool, input) =
                         unwrapped(&Tools::new(), Harness::named("codex"), tool, &input);
                     let is_nested = job == Some(super::Job::Script);
-                    effects.extend(super::effects(job.filter(|_| !is_nested), tool, input, place));
+                    effects.extend(super::effects_within(
+                        allowance,
+                        job.filter(|_| !is_nested),
+                        tool,
+                        input,
+                        place,
+                    ));
                     unexplained -= 1;
                 }
             }
@@ -54,9 +54,9 @@ pub fn effects(source: &str, place: &Place) -> Vec<Effect> {
     if unexplained > 0 || tree.root_node().has_error() {
         let texts: Vec<String> =
             literals.into_iter().map(|node| script.literal(node, 0).0).collect();
-        effects.extend(patch::effects(&texts.join("\n"), place));
+        effects.extend(patch::effects(allowance, &texts.join("\n"), place));
         let commands = texts.iter().filter(|text| !text.contains("*** "));
-        effects.extend(commands.flat_map(|text| shell::effects(text, place)));
+        effects.extend(commands.flat_map(|text| shell::effects(allowance, text, place)));
         effects.extend([Effect::Send(None, texts.join("\n")), Effect::Opaque]);
     }
     effects
@@ -90,6 +90,7 @@ impl<'a> Script<'a> {
 
     fn value(&mut self, node: Node, depth: usize) -> Option<Value> {
         let depth = Some(depth + 1).filter(|depth| *depth < MAX_DEPTH)?;
+        self.allowance.spend(size_of::<Value>() + node.byte_range().len() / 8).then_some(())?;
         let field = |name: &str| node.child_by_field_name(name);
         let value = match node.kind() {
             "string" | "template_string" => match self.literal(node, depth) {
@@ -99,7 +100,8 @@ impl<'a> Script<'a> {
             "number" | "true" | "false" | "null" => self.text(node).parse().unwrap_or_default(),
             "identifier" | "shorthand_property_identifier" => {
                 let known = self.constants.get(self.text(node))?.as_ref()?;
-                self.allowance = self.allowance.checked_sub(known.to_string().len())?;
+                // A value takes several times the memory of its JSON.
+                self.allowance.spend(4 * known.to_string().len()).then_some(())?;
                 known.clone()
             }
             "parenthesized_expression" => self.value(*children(node).last()?, depth)?,

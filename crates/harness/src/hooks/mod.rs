@@ -11,7 +11,8 @@ use crate::{Agent, Risk, read_file};
 
 /// The harnesses that have hooks.
 pub const HOOKED: [&str; 6] = ["claude-code", "codex", "gemini", "openclaw", "opencode", "hermes"];
-const TIMEOUT_SECONDS: u32 = 30;
+/// How long a harness is told to wait for a hook.
+pub const TIMEOUT_SECONDS: u32 = 30;
 const OPENCLAW_PLUGIN: &str = "extensions/inoculate";
 
 /// Makes a file's new text from its old. The empty text stands for no file.

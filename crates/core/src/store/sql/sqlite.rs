@@ -128,7 +128,7 @@ impl From<rusqlite::Error> for Error {
         if error.sqlite_extended_error_code() == Some(rusqlite::ffi::SQLITE_CONSTRAINT_TRIGGER) {
             Self::Fleet(error.to_string())
         } else if is_unavailable {
-            Self::State(format!("{error}"))
+            Self::State(format!("{error}; check its disk's free space and its permissions"))
         } else {
             super::damaged(error)
         }

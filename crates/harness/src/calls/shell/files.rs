@@ -3,11 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use super::programs::is_in;
-use super::words::UNKNOWN;
+use super::words::{UNKNOWN, fits_glob};
 use super::{Edit, Effect, Shell, Stream};
 
 /// Past this many, what `find` does is left to the check after the call.
 const FOUND_FILES: usize = 500;
+/// What searching a tree counts as.
+const SEARCH_BYTES: usize = 256 << 10;
 
 /// A program's arguments, sorted out.
 struct Arguments<'a> {
@@ -222,6 +224,10 @@ impl Shell<'_> {
         for root in roots {
             let folder = crate::tidy(&self.place.path(root));
             let is_listable = !names.is_empty()
+                && self.allowance.spend(
+                    SEARCH_BYTES
+                        + FOUND_FILES * action.iter().map(|word| word.len()).sum::<usize>(),
+                )
                 && !has("! -not -iname -path -regex")
                 && folder.starts_with(crate::tidy(&self.place.folder));
             if !is_listable {
@@ -233,7 +239,7 @@ impl Shell<'_> {
                 continue;
             }
             let fits = |name: &std::ffi::OsStr, _| {
-                names.iter().any(|glob| fast_glob::glob_match(glob, name.as_encoded_bytes()))
+                names.iter().any(|glob| fits_glob(glob, name.as_encoded_bytes()))
             };
             for found in crate::walk(&folder, usize::MAX, &fits)
                 .paths

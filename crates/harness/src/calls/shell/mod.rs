@@ -7,14 +7,13 @@ mod words;
 use std::collections::HashMap;
 use std::path::PathBuf;
 
-use tree_sitter::{Node, Parser};
+use tree_sitter::Node;
 
+use super::allowance::{Allowance, MAX_BYTES, MAX_DEPTH};
 use super::{Edit, Effect, Place};
 
-/// Past any of these, the rest is not read.
-const MAX_DEPTH: usize = 100;
-const MAX_STEPS: usize = 100_000;
-const MAX_BYTES: usize = 4 << 20;
+/// What each step, and each word or variable, counts as beside its bytes.
+const OVERHEAD: usize = 128;
 
 /// What a command writes to its standard output.
 #[derive(Clone, Debug, Default)]
@@ -26,23 +25,33 @@ enum Stream {
     Unknown,
 }
 
+impl Stream {
+    fn size(&self) -> usize {
+        match self {
+            Self::Text(text) => text.len(),
+            Self::File(path) => path.as_os_str().len(),
+            _ => 0,
+        }
+    }
+}
+
 struct Shell<'a> {
     place: Place<'a>,
     variables: HashMap<String, String>,
     effects: Vec<Effect>,
     depth: usize,
-    steps: usize,
+    allowance: &'a Allowance,
     /// A substitution in the words being read runs a download.
     has_download: bool,
 }
 
-pub fn effects(command: &str, place: &Place) -> Vec<Effect> {
+pub fn effects(allowance: &Allowance, command: &str, place: &Place) -> Vec<Effect> {
     let mut shell = Shell {
         place: place.clone(),
         variables: HashMap::new(),
         effects: Vec::new(),
         depth: 0,
-        steps: 0,
+        allowance,
         has_download: false,
     };
     shell.script(command, &Stream::Unknown);
@@ -55,11 +64,7 @@ fn children<'t>(node: Node<'t>) -> Vec<Node<'t>> {
 
 impl Shell<'_> {
     fn script(&mut self, source: &str, input: &Stream) -> Stream {
-        let mut parser = Parser::new();
-        let is_ready = source.len() <= MAX_BYTES
-            && parser.set_language(&tree_sitter_bash::LANGUAGE.into()).is_ok();
-        let tree = is_ready.then(|| parser.parse(source, None)).flatten();
-        self.effects.extend(tree.is_none().then_some(Effect::Unread));
+        let tree = self.allowance.parse(tree_sitter_bash::LANGUAGE, source);
         if tree.as_ref().is_none_or(|tree| tree.root_node().has_error()) {
             self.effects.push(Effect::Opaque);
         }
@@ -68,27 +73,30 @@ impl Shell<'_> {
 
     /// Runs `work` as a subshell, whose folder and variables do not outlast it.
     fn apart(&mut self, work: impl FnOnce(&mut Self) -> Stream) -> Stream {
+        let copied = self.variables.iter().map(|(name, value)| OVERHEAD + name.len() + value.len());
+        if self.allowance.is_spent() || !self.allowance.spend(copied.sum()) {
+            return Stream::Unknown;
+        }
         let before = (self.place.folder.clone(), self.variables.clone());
         let output = work(self);
         (self.place.folder, self.variables) = before;
         output
     }
 
-    /// Counts one step down, unless a limit has been reached.
-    fn enter(&mut self) -> bool {
-        self.steps += 1;
-        let is_within = self.depth < MAX_DEPTH && self.steps < MAX_STEPS;
-        if is_within {
-            self.depth += 1;
-        } else if self.effects.last() != Some(&Effect::Opaque) {
-            self.effects.extend([Effect::Unread, Effect::Opaque]);
+    /// Takes one step down, which handles so many bytes, unless a limit has been reached.
+    fn enter(&mut self, bytes: usize) -> bool {
+        if self.depth == MAX_DEPTH {
+            self.allowance.give_up();
         }
+        let is_within =
+            self.allowance.spend(OVERHEAD + self.place.folder.as_os_str().len() + bytes);
+        self.depth += usize::from(is_within);
         is_within
     }
 
     /// Every branch is taken, and a function's body runs where it is defined.
     fn run(&mut self, node: Node, source: &str, input: &Stream) -> Stream {
-        if !self.enter() {
+        if !self.enter(input.size()) {
             return Stream::Unknown;
         }
         let output = match node.kind() {
@@ -138,10 +146,12 @@ impl Shell<'_> {
         let mut values: Vec<String> =
             listed.into_iter().flat_map(|value| self.fields(value, source)).collect();
         values.extend(values.is_empty().then(|| words::UNKNOWN.to_string()));
+        let allowance = self.allowance;
         if let (Some(name), Some(body)) =
             (node.child_by_field_name("variable"), node.child_by_field_name("body"))
         {
-            for value in values {
+            for value in values.into_iter().take_while(|_| allowance.spend(name.byte_range().len()))
+            {
                 self.variables.insert(source[name.byte_range()].to_owned(), value);
                 self.run(body, source, &Stream::Unknown);
             }
@@ -254,6 +264,7 @@ impl Shell<'_> {
 
     fn write(&mut self, path: PathBuf, stream: &Stream, appends: bool) {
         let edit = match stream {
+            _ if !self.allowance.spend(stream.size() + path.as_os_str().len()) => return,
             _ if path.starts_with("/dev") && !path.starts_with("/dev/shm") => return,
             Stream::Text(text) if text.contains(words::UNKNOWN) => Edit::Unknown,
             Stream::Text(text) if appends => Edit::Append(text.clone()),

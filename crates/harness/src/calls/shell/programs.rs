@@ -30,7 +30,9 @@ impl Shell<'_> {
         let Some((program, arguments)) = words.split_first() else {
             return Stream::Text(String::new());
         };
-        if !self.enter() {
+        // Any word may become a path.
+        let each = super::OVERHEAD + self.place.folder.as_os_str().len();
+        if !self.enter(input.size() + words.iter().map(|word| each + word.len()).sum::<usize>()) {
             return Stream::Unknown;
         }
         let name = program.rsplit('/').next().unwrap_or(program);
@@ -80,6 +82,7 @@ impl Shell<'_> {
             "apply_patch" => {
                 let piped = if let Stream::Text(text) = input { text } else { "" };
                 self.effects.extend(patch::effects(
+                    self.allowance,
                     operands.first().map_or(piped, |patch| patch),
                     &self.place,
                 ));
@@ -127,8 +130,7 @@ impl Shell<'_> {
             return self.program(arguments, input);
         }
         let piped = if let Stream::Text(text) = input { text.clone() } else { UNKNOWN.into() };
-        let words: Vec<String> =
-            arguments.iter().cloned().chain(piped.split_whitespace().map(str::to_owned)).collect();
+        let words = [arguments, &self.split(&piped)].concat();
         if arguments.is_empty() { Stream::Unknown } else { self.program(&words, &Stream::Unknown) }
     }
 

@@ -4,7 +4,7 @@ use std::fs;
 
 use tree_sitter::Node;
 
-use super::{MAX_BYTES, Shell, Stream, children};
+use super::{MAX_BYTES, OVERHEAD, Shell, Stream, children};
 
 /// Stands for whatever only running the command would tell.
 pub const UNKNOWN: char = '\u{fffc}';
@@ -27,7 +27,7 @@ pub fn is_word(node: Node) -> bool {
 impl Shell<'_> {
     /// A word's value, as in an assignment.
     pub(super) fn word(&mut self, node: Node, source: &str) -> String {
-        if !self.enter() {
+        if !self.enter(0) {
             return UNKNOWN.into();
         }
         let text = &source[node.byte_range()];
@@ -64,7 +64,17 @@ impl Shell<'_> {
             },
         };
         self.depth -= 1;
-        if value.len() > MAX_BYTES { UNKNOWN.into() } else { value }
+        if value.len() <= MAX_BYTES && self.allowance.spend(value.len()) {
+            value
+        } else {
+            UNKNOWN.into()
+        }
+    }
+
+    /// At white space.
+    pub(super) fn split(&self, text: &str) -> Vec<String> {
+        let words = text.split_whitespace().take_while(|_| self.allowance.spend(OVERHEAD));
+        words.map(str::to_owned).collect()
     }
 
     /// The arguments that a word becomes.
@@ -74,7 +84,7 @@ impl Shell<'_> {
             if node.kind() == "command_name" { node.named_child(0).unwrap_or(node) } else { node };
         let parts = if node.kind() == "concatenation" { children(node) } else { vec![node] };
         if matches!(node.kind(), "simple_expansion" | "expansion" | "command_substitution") {
-            return value.split_whitespace().map(str::to_owned).collect();
+            return self.split(&value);
         }
         let is_pattern = |part: &Node| {
             part.kind() == "word" && source[part.byte_range()].contains(['*', '?', '[', '{'])
@@ -145,6 +155,9 @@ impl Shell<'_> {
         for (at, part) in pattern.split('/').enumerate() {
             let separator = if at == 0 { "" } else { "/" };
             let within = |folder: &String| -> Vec<String> {
+                if !self.allowance.spend(OVERHEAD + folder.len() + part.len()) {
+                    return Vec::new();
+                }
                 if !part.contains(['*', '?', '[']) {
                     return vec![format!("{folder}{separator}{part}")];
                 }
@@ -155,7 +168,8 @@ impl Shell<'_> {
                 let names = entries.filter_map(|entry| entry.file_name().into_string().ok());
                 let fits = |name: &String| {
                     (part.starts_with('.') || !name.starts_with('.'))
-                        && fast_glob::glob_match(part, name)
+                        && self.allowance.spend(part.len())
+                        && fits_glob(part, name.as_bytes())
                 };
                 names.filter(fits).map(|name| format!("{folder}{separator}{name}")).collect()
             };
@@ -163,6 +177,14 @@ impl Shell<'_> {
         }
         found.sort();
         if found.is_empty() { vec![pattern.to_owned()] } else { found }
+    }
+}
+
+/// Braces are no part of a shell's globs, and trying each choice could take for ever.
+pub fn fits_glob(glob: &str, name: &[u8]) -> bool {
+    match glob.contains('{') {
+        true => fast_glob::glob_match(glob.replace('{', "[{]"), name),
+        false => fast_glob::glob_match(glob, name),
     }
 }
 

@@ -1,50 +1,35 @@
-//! Events a second through one and two servers, on loopback; docs/performance.md has the results.
-//!
-//!     [ONLY=WORDS] scripts/with-postgres cargo bench --bench fleet -- [ABSOLUTE PATH of lines of {"text"}]
+//! Events a second through one and two servers, on loopback.
 
-#![allow(clippy::print_stdout, reason = "the results are the output")]
-
-#[expect(dead_code, reason = "the proxy's benchmark uses the rest")]
-#[path = "proxy/http.rs"]
-mod http;
-mod texts;
-
-use std::io::{BufRead, BufReader};
 use std::net::SocketAddr;
-use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
-use texts::Result;
+use crate::http::Connection;
+use crate::installation::{Installation, Server};
+use crate::{Result, is_wanted};
 
 const CLIENTS: usize = 16;
 const AGENTS: u32 = 10_000;
 const WARM_UP: Duration = Duration::from_secs(1);
 const MEASURED: Duration = Duration::from_secs(6);
 
-struct Server {
-    process: Child,
-    address: SocketAddr,
-    _folder: tempfile::TempDir,
-}
-
-fn main() -> Result {
-    let prose = texts::given()?.join("\n\n");
+pub fn run(texts: &[String]) -> Result {
+    let prose = texts.join("\n\n");
     let postgres = std::env::var("INOCULATE_TEST_POSTGRES").ok();
     for (store, count) in [("SQLite", 1), ("PostgreSQL", 1), ("PostgreSQL", 2)] {
         for (traffic, held) in [("1 in 100 held", 1), ("all held", 100)] {
             let row = format!("{store}, {count} | {traffic}");
             let url =
                 postgres.as_ref().map(|url| format!("{url}?schema=bench_{:x}", fastrand::u64(..)));
-            if !row.contains(&std::env::var("ONLY").unwrap_or_default())
-                || (store != "SQLite" && url.is_none())
-            {
+            if !is_wanted(&row) || (store != "SQLite" && url.is_none()) {
                 continue;
             }
             let url = url.filter(|_| store != "SQLite");
+            let machines =
+                (0..count).map(|_| machine(url.as_deref())).collect::<Result<Vec<_>>>()?;
             let servers =
-                (0..count).map(|_| Server::start(url.as_deref())).collect::<Result<Vec<_>>>()?;
+                machines.iter().map(|machine| machine.serve(None)).collect::<Result<Vec<_>>>()?;
             load(&servers, &prose, held, WARM_UP)?;
             let mut waits = load(&servers, &prose, held, MEASURED)?;
             waits.sort();
@@ -81,14 +66,10 @@ fn event(prose: &str, held: u32) -> Value {
 fn load(servers: &[Server], prose: &str, held: u32, time: Duration) -> Result<Vec<Duration>> {
     let client = |address: SocketAddr| {
         let (mut connection, started, mut waits) =
-            (http::Connection::to(address)?, Instant::now(), Vec::new());
+            (Connection::to(address)?, Instant::now(), Vec::new());
         while started.elapsed() < time {
             let (body, sent) = (event(prose, held).to_string(), Instant::now());
-            connection.write(&format!(
-                "POST /inoculate/api/check HTTP/1.1\r\ncontent-length: {}\r\n\r\n{body}",
-                body.len()
-            ))?;
-            let reply = connection.reply()?;
+            let reply = connection.ask("check", &body)?;
             if reply.contains("could not be") {
                 return Err(std::io::Error::other(reply));
             }
@@ -107,46 +88,8 @@ fn load(servers: &[Server], prose: &str, held: u32, time: Duration) -> Result<Ve
     })
 }
 
-impl Server {
-    fn start(database: Option<&str>) -> Result<Self> {
-        let folder = tempfile::tempdir()?;
-        let workspace = folder.path().join("work");
-        std::fs::create_dir(&workspace)?;
-        std::fs::write(workspace.join("SOUL.md"), "I look after a bakery's orders.\n")?;
-        let command = |arguments: &[&str]| {
-            let mut command = Command::new(env!("CARGO_BIN_EXE_inoculate"));
-            command
-                .args(arguments)
-                .current_dir(&workspace)
-                .env_clear()
-                .env("HOME", folder.path().join("home"));
-            command
-        };
-        for arguments in
-            database.map(|url| vec!["fleet", "join", url]).into_iter().chain([vec!["pin"]])
-        {
-            command(&arguments)
-                .output()?
-                .status
-                .success()
-                .then_some(())
-                .ok_or("setting up failed")?;
-        }
-        let mut process =
-            command(&["serve", "--listen", "127.0.0.1:0"]).stderr(Stdio::piped()).spawn()?;
-        let mut lines = BufReader::new(process.stderr.take().ok_or("no stderr")?).lines();
-        let address = lines
-            .next()
-            .ok_or("it did not start")??
-            .trim_start_matches("listening: http://")
-            .parse()?;
-        std::thread::spawn(move || lines.count());
-        Ok(Self { process, address, _folder: folder })
-    }
-}
-
-impl Drop for Server {
-    fn drop(&mut self) {
-        let _ = self.process.kill().and_then(|()| self.process.wait());
-    }
+fn machine(database: Option<&str>) -> Result<Installation> {
+    let machine = Installation::new()?;
+    database.map(|url| machine.run(&format!("fleet join {url}"))).transpose()?;
+    machine.run("pin").map(|_| machine)
 }

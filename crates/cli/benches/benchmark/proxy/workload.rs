@@ -17,10 +17,11 @@ pub enum Workload {
     Cold,
     Trickle,
     Endless,
+    LongHistory,
 }
 
 impl Workload {
-    pub const ALL: [Self; 7] = [
+    pub const ALL: [Self; 8] = [
         Self::Small,
         Self::History,
         Self::Stream,
@@ -28,6 +29,7 @@ impl Workload {
         Self::Call,
         Self::Cold,
         Self::Trickle,
+        Self::LongHistory,
     ];
 
     pub fn name(self) -> &'static str {
@@ -39,6 +41,7 @@ impl Workload {
             Self::Call => "2 KB with a command's result, answered by another command",
             Self::Cold => "200 KB history, all new",
             Self::Trickle => "500 deltas that arrive one by one",
+            Self::LongHistory => "2 MB history with one new message",
             Self::Endless => "a stream that stays open",
         }
     }
@@ -106,7 +109,9 @@ impl<'a> Talk<'a> {
 
     pub fn next(&mut self, workload: Workload) -> String {
         let messages = match workload {
-            Workload::History | Workload::Endless => self.message("user", 950),
+            Workload::History | Workload::LongHistory | Workload::Endless => {
+                self.message("user", 950)
+            }
             Workload::Cold => self.fresh_history().join(",") + "," + &self.message("user", 950),
             Workload::Call if !self.last_call.is_null() => {
                 let (id, content) = (
@@ -125,13 +130,13 @@ impl<'a> Talk<'a> {
             }
             _ => self.message("user", 1800),
         };
-        let has_history = matches!(workload, Workload::History | Workload::Endless);
-        let history: String = self
-            .history
-            .iter()
-            .filter(|_| has_history)
-            .flat_map(|message| [message, ","])
-            .collect();
+        let length = match workload {
+            Workload::History | Workload::Endless => HISTORY_MESSAGES,
+            Workload::LongHistory => 10 * HISTORY_MESSAGES,
+            _ => 0,
+        };
+        let history: String =
+            self.history.iter().cycle().take(length).flat_map(|message| [message, ","]).collect();
         let is_stream =
             matches!(workload, Workload::Stream | Workload::Trickle | Workload::Endless);
         let system = r#"{"role":"system","content":"You look after orders and stock for a small bakery. Answer briefly."}"#;

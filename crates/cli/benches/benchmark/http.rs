@@ -20,11 +20,30 @@ impl Connection {
     }
 
     pub fn post(&mut self, path: &str, body: &str) -> io::Result<()> {
-        let headers =
-            "host: localhost\r\nauthorization: Bearer sk-none\r\ncontent-type: application/json";
-        self.write(&format!(
-            "POST {path} HTTP/1.1\r\n{headers}\r\ncontent-length: {}\r\n\r\n{body}",
+        self.send(&format!("POST {path}"), "sk-none", body)
+    }
+
+    pub fn send(&mut self, method_and_path: &str, token: &str, body: &str) -> io::Result<()> {
+        let headers = format!(
+            "host: localhost\r\nauthorization: Bearer {token}\r\ncontent-type: application/json\r\ncontent-length: {}",
             body.len()
+        );
+        self.write(&format!("{method_and_path} HTTP/1.1\r\n{headers}\r\n\r\n{body}"))
+    }
+
+    /// Puts a question to the API, as an agent does.
+    pub fn ask(&mut self, operation: &str, body: &str) -> io::Result<String> {
+        let length = body.len();
+        self.write(&format!(
+            "POST /inoculate/api/{operation} HTTP/1.1\r\ncontent-length: {length}\r\n\r\n{body}"
+        ))?;
+        self.reply()
+    }
+
+    pub fn answer(&mut self, json: &str) -> io::Result<()> {
+        let length = json.len();
+        self.write(&format!(
+            "HTTP/1.1 200 OK\r\ncontent-type: application/json\r\ncontent-length: {length}\r\n\r\n{json}"
         ))
     }
 

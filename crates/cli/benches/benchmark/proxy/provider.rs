@@ -8,8 +8,8 @@ use std::time::Duration;
 use fastrand::Rng;
 use serde_json::{Value, json};
 
+use super::workload::{Prose, Workload};
 use crate::http::Connection;
-use crate::workload::{Prose, Workload};
 
 const DELTAS: usize = 500;
 
@@ -53,7 +53,7 @@ fn serve(mut connection: Connection, prose: &Prose) -> io::Result<()> {
         }
         let usage = json!({"prompt_tokens": 500, "completion_tokens": 70, "total_tokens": 570});
         let reply = json!({"id": "chatcmpl-1", "object": "chat.completion", "created": 1, "model": "m", "choices": [choice], "usage": usage}).to_string();
-        connection.write(&format!("HTTP/1.1 200 OK\r\ncontent-type: application/json\r\ncontent-length: {}\r\n\r\n{reply}", reply.len()))?;
+        connection.answer(&reply)?;
     }
 }
 

@@ -1,22 +1,16 @@
-//! The proxy's CPU and memory beside its peers', all on loopback; docs/performance.md has the results.
-//!
-//!     [PEERS=VIRTUAL-ENVIRONMENT] [ONLY=WORDS] [SOAK_SECONDS=600] cargo bench --bench proxy -- [ABSOLUTE PATH of lines of {"text"}]
+//! The proxy's CPU and memory beside its peers', all on loopback.
 
-#![allow(clippy::print_stdout, reason = "the results are the output")]
-
-mod http;
 mod provider;
 mod proxies;
-#[path = "../texts/mod.rs"]
-mod texts;
 mod workload;
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use http::Connection;
+use crate::http::Connection;
+use crate::installation::Installation;
+use crate::{Result, is_wanted};
 use proxies::Proxy;
-use texts::Result;
 use workload::{Prose, Workload};
 
 const CLIENTS: u64 = 4;
@@ -24,25 +18,24 @@ const WARM_UP: Duration = Duration::from_secs(1);
 const MEASURED: Duration = Duration::from_secs(4);
 const OPEN_STREAMS: u64 = 1000;
 
-fn main() -> Result {
-    let texts = texts::given()?;
+pub fn run(texts: &[String]) -> Result {
     // Apart, or requests would quote other agents' replies by chance.
     let (asked, answered) = texts.split_at(texts.len() / 2);
     let prose = Prose::new(asked);
     let (upstream, folder) =
-        (provider::start(Arc::new(Prose::new(answered)))?, tempfile::tempdir()?);
+        (provider::start(Arc::new(Prose::new(answered)))?, Installation::new()?);
     for start in [Proxy::inoculate, Proxy::nginx, Proxy::tensorzero, Proxy::litellm] {
-        let Some(proxy) = start(folder.path(), upstream)? else { continue };
+        let Some(proxy) = start(&folder, upstream)? else { continue };
         for workload in Workload::ALL
             .into_iter()
             .filter(|workload| is_wanted(&format!("{} {}", proxy.name, workload.name())))
         {
             load(&proxy, &prose, &[workload], WARM_UP)?;
-            let before = proxy.cpu();
+            let before = proxy.process.cpu();
             let mut waits = load(&proxy, &prose, &[workload], MEASURED)?;
             // Work that was put off counts too.
             std::thread::sleep(Duration::from_millis(1200));
-            let each = (proxy.cpu() - before) / waits.len() as u32;
+            let each = (proxy.process.cpu() - before) / waits.len() as u32;
             waits.sort();
             println!(
                 "| {} | {} | {} µs of CPU | median {} µs | {} requests |",
@@ -54,7 +47,7 @@ fn main() -> Result {
             );
         }
     }
-    let proxy = Proxy::inoculate(folder.path(), upstream)?.ok_or("it did not start")?;
+    let proxy = Proxy::inoculate(&folder, upstream)?.ok_or("it did not start")?;
     hold_streams(&proxy, &prose, "when new")?;
     let seconds: u64 = std::env::var("SOAK_SECONDS").map_or(Ok(0), |seconds| seconds.parse())?;
     for tenth in (1..=10).filter(|_| seconds > 0) {
@@ -63,14 +56,10 @@ fn main() -> Result {
         println!(
             "| soak, {} s | {count} more requests | {} MB |",
             seconds * tenth / 10,
-            proxy.megabytes()
+            proxy.process.megabytes("VmRSS").unwrap_or(0)
         );
     }
     if seconds > 0 { hold_streams(&proxy, &prose, "after the soak") } else { Ok(()) }
-}
-
-fn is_wanted(row: &str) -> bool {
-    row.contains(&std::env::var("ONLY").unwrap_or_default())
 }
 
 /// Returns how long each request took.
@@ -119,7 +108,7 @@ fn hold_streams(proxy: &Proxy, prose: &Prose, when: &str) -> Result {
     println!(
         "| {} open streams of 200 KB histories, {when} | {} MB |",
         streams.len(),
-        proxy.megabytes()
+        proxy.process.megabytes("VmRSS").unwrap_or(0)
     );
     Ok(())
 }

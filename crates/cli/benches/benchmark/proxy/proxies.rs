@@ -1,12 +1,12 @@
-//! Starts each proxy in front of the provider, and reads what it has used from Linux's `/proc`.
+//! Starts each proxy in front of the provider.
 
 use std::net::{SocketAddr, TcpListener, TcpStream};
-use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Stdio};
+use std::process::{Command, Stdio};
 use std::time::Duration;
-use std::{env, fs, io};
+use std::{fs, io};
 
-use crate::texts::Result;
+use crate::installation::{Installation, Running, Server};
+use crate::{Result, peer};
 
 const TENSORZERO: &str = "import sys, time, tensorzero.tensorzero as t
 gateway = t._start_http_gateway(config_file=sys.argv[1], clickhouse_url=None, postgres_url=None, valkey_url=None, async_setup=False)
@@ -17,15 +17,11 @@ pub struct Proxy {
     pub name: &'static str,
     pub model: &'static str,
     pub address: SocketAddr,
-    process: Child,
+    pub process: Running,
 }
 
 fn free_address() -> io::Result<SocketAddr> {
     TcpListener::bind("127.0.0.1:0")?.local_addr()
-}
-
-fn peer(program: &str) -> Option<Command> {
-    env::var_os("PEERS").map(|folder| Command::new(PathBuf::from(folder).join("bin").join(program)))
 }
 
 impl Proxy {
@@ -36,7 +32,7 @@ impl Proxy {
     ) -> Result<Option<Self>> {
         let process = match command.stdout(Stdio::null()).stderr(Stdio::null()).spawn() {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
-            started => started?,
+            started => Running(started?),
         };
         (0..600)
             .take_while(|_| TcpStream::connect(address).is_err())
@@ -44,32 +40,14 @@ impl Proxy {
         Ok(Some(Self { name, model: "m", address, process }))
     }
 
-    pub fn inoculate(folder: &Path, upstream: SocketAddr) -> Result<Option<Self>> {
-        let (address, workspace) = (free_address()?, folder.join("workspace"));
-        fs::create_dir_all(&workspace)?;
-        fs::write(
-            workspace.join("SOUL.md"),
-            "I look after orders and stock for a small bakery.\n",
-        )?;
-        let inoculate = |arguments: &str| {
-            let mut command = Command::new(env!("CARGO_BIN_EXE_inoculate"));
-            command
-                .args(arguments.split(' '))
-                .current_dir(&workspace)
-                .env_clear()
-                .env("HOME", folder);
-            command
-        };
-        inoculate("pin").output()?;
-        Self::start(
-            "Inoculate",
-            address,
-            &mut inoculate(&format!("serve --listen {address} --upstream http://{upstream}")),
-        )
+    pub fn inoculate(folder: &Installation, upstream: SocketAddr) -> Result<Option<Self>> {
+        folder.run("pin")?;
+        let Server { process, address } = folder.serve(Some(upstream))?;
+        Ok(Some(Self { name: "Inoculate", model: "m", address, process }))
     }
 
-    pub fn nginx(folder: &Path, upstream: SocketAddr) -> Result<Option<Self>> {
-        let (address, config) = (free_address()?, folder.join("nginx.conf"));
+    pub fn nginx(folder: &Installation, upstream: SocketAddr) -> Result<Option<Self>> {
+        let (address, config) = (free_address()?, folder.path("../nginx.conf"));
         let temporary = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"]
             .map(|kind| format!("{kind}_temp_path {kind};"))
             .concat();
@@ -84,12 +62,16 @@ impl Proxy {
         Self::start(
             "nginx",
             address,
-            Command::new("nginx").args(["-e", "stderr", "-p"]).arg(folder).arg("-c").arg(config),
+            Command::new("nginx")
+                .args(["-e", "stderr", "-p"])
+                .arg(folder.path(".."))
+                .arg("-c")
+                .arg(config),
         )
     }
 
-    pub fn tensorzero(folder: &Path, upstream: SocketAddr) -> Result<Option<Self>> {
-        let (Some(mut python), config) = (peer("python"), folder.join("tensorzero.toml")) else {
+    pub fn tensorzero(folder: &Installation, upstream: SocketAddr) -> Result<Option<Self>> {
+        let (Some(mut python), config) = (peer("python"), folder.path("../tensorzero.toml")) else {
             return Ok(None);
         };
         let text = format!(
@@ -112,13 +94,13 @@ impl Proxy {
             name: "TensorZero",
             model: "tensorzero::model_name::m",
             address: address.ok_or("TensorZero did not start")?,
-            process,
+            process: Running(process),
         }))
     }
 
-    pub fn litellm(folder: &Path, upstream: SocketAddr) -> Result<Option<Self>> {
+    pub fn litellm(folder: &Installation, upstream: SocketAddr) -> Result<Option<Self>> {
         let (Some(mut litellm), address, config) =
-            (peer("litellm"), free_address()?, folder.join("litellm.yaml"))
+            (peer("litellm"), free_address()?, folder.path("../litellm.yaml"))
         else {
             return Ok(None);
         };
@@ -142,30 +124,5 @@ impl Proxy {
             "TensorZero" => "/openai/v1/chat/completions".to_owned(),
             _ => "/v1/chat/completions".to_owned(),
         }
-    }
-
-    /// User and system time, of all its threads.
-    pub fn cpu(&self) -> Duration {
-        let stat = self.read("stat");
-        let fields = stat.rsplit(')').next().unwrap_or_default().split_whitespace();
-        Duration::from_millis(10 * fields.skip(11).take(2).flat_map(str::parse::<u64>).sum::<u64>())
-    }
-
-    pub fn megabytes(&self) -> u64 {
-        let status = self.read("status");
-        let kibibytes = status.lines().find_map(|line| {
-            line.strip_prefix("VmRSS:")?.split_whitespace().next()?.parse::<u64>().ok()
-        });
-        kibibytes.unwrap_or(0) * 1024 / 1_000_000
-    }
-
-    fn read(&self, file: &str) -> String {
-        fs::read_to_string(format!("/proc/{}/{file}", self.process.id())).unwrap_or_default()
-    }
-}
-
-impl Drop for Proxy {
-    fn drop(&mut self) {
-        let _ = self.process.kill().and_then(|()| self.process.wait());
     }
 }
