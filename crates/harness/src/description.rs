@@ -231,10 +231,13 @@ pub struct Imports {
     pub only_in_use: bool,
 }
 
+/// Which text a harness looks for imports in.
 #[derive(Clone, Copy, Debug, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum ImportSyntax {
+    /// What Markdown shows as prose.
     Markdown,
+    /// All but what is between backticks.
     Plain,
 }
 

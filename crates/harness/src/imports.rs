@@ -4,6 +4,7 @@ use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd, TextMergeStream};
 
 use crate::description::ImportSyntax;
 
+/// The paths, as they are written.
 pub fn find(text: &str, syntax: ImportSyntax) -> Vec<String> {
     match syntax {
         _ if !text.contains('@') => Vec::new(),

@@ -34,3 +34,11 @@ pub use read::{MAX_BYTES, read_file, read_stream};
 pub use stand_in::{STAND_IN_MARK, StandIn, is_present, is_stand_in};
 pub use surface::{Agent, File, Load, RiskySetting, Slot, Surface, Writer};
 pub use walk::{Walk, walk};
+
+/// For the fuzzer.
+#[doc(hidden)]
+pub mod markdown {
+    pub use crate::description::ImportSyntax;
+    pub use crate::front_matter::field;
+    pub use crate::imports::find as imports;
+}

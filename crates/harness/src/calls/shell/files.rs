@@ -229,7 +229,7 @@ impl Shell<'_> {
                         + FOUND_FILES * action.iter().map(|word| word.len()).sum::<usize>(),
                 )
                 && !has("! -not -iname -path -regex")
-                && folder.starts_with(crate::tidy(&self.place.folder));
+                && folder.starts_with(&self.start);
             if !is_listable {
                 // A filtered search is no wipe of the whole folder, so `*` stands for what it finds.
                 let is_filtered = has("-name -iname -path -regex -empty -mtime -newer");

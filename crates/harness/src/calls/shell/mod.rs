@@ -37,6 +37,8 @@ impl Stream {
 
 struct Shell<'a> {
     place: Place<'a>,
+    /// Where the command starts. Only the tree below it is searched.
+    start: PathBuf,
     variables: HashMap<String, String>,
     effects: Vec<Effect>,
     depth: usize,
@@ -48,6 +50,7 @@ struct Shell<'a> {
 pub fn effects(allowance: &Allowance, command: &str, place: &Place) -> Vec<Effect> {
     let mut shell = Shell {
         place: place.clone(),
+        start: crate::tidy(&place.folder),
         variables: HashMap::new(),
         effects: Vec::new(),
         depth: 0,
