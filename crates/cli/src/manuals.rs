@@ -32,3 +32,31 @@ pub fn man(out: &mut dyn Write, folder: Option<&Path>) -> Outcome {
     }
     Ok(Status::Fine)
 }
+
+#[cfg(test)]
+mod tests {
+    use clap::Parser;
+
+    use super::*;
+
+    fn check_examples(command: &Command, name: &str) {
+        let help = command.get_after_help().map(ToString::to_string).unwrap_or_default();
+        let examples: Vec<_> =
+            help.lines().filter_map(|line| line.find(name).map(|at| &line[at..])).collect();
+        assert!(!examples.is_empty(), "{name} has no example");
+        for example in examples {
+            // A quoted value is one word, and ends these examples.
+            let words = example.split(['|', '<', '>']).next().unwrap().replace(" '", " quoted'");
+            let words = words.split('\'').next().unwrap().split_whitespace();
+            assert!(Arguments::try_parse_from(words).is_ok(), "{example}");
+        }
+        for inner in command.get_subcommands().filter(|inner| !inner.is_hide_set()) {
+            check_examples(inner, &format!("{name} {}", inner.get_name()));
+        }
+    }
+
+    #[test]
+    fn each_command_has_an_example_that_parses() {
+        check_examples(&Arguments::command(), "inoculate");
+    }
+}

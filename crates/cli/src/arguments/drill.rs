@@ -12,7 +12,7 @@ pub struct Drill {
     /// An OpenAI-compatible or Anthropic endpoint, such as http://localhost:11434/v1
     #[arg(long, value_name = "URL", help_heading = "Model")]
     pub base_url: Option<String>,
-    /// Repeat it to compare several; NAME@URL has its own endpoint
+    /// Needed unless you --simulate. Repeat it to compare several; NAME@URL has its own endpoint
     #[arg(long, value_name = "NAME", required_unless_present = "simulate", help_heading = "Model")]
     pub model: Vec<String>,
     /// The format at --base-url, if its URL does not show it

@@ -49,11 +49,15 @@ pub struct Review {
 #[derive(Subcommand)]
 pub enum ReviewCommand {
     /// Show one hold
+    #[command(after_help = "Example:\n  inoculate review show 3")]
     Show {
         /// Its number
         id: i64,
     },
     /// Apply a held write and pin it, add a parked note, or let the same call through once
+    #[command(
+        after_help = "Examples:\n  inoculate review approve 3 4\n  inoculate review approve --parked"
+    )]
     Approve {
         #[command(flatten)]
         selected: Selected,
@@ -65,6 +69,7 @@ pub enum ReviewCommand {
         reason: Option<String>,
     },
     /// Take holds off the list; they are still kept
+    #[command(after_help = "Example:\n  inoculate review reject 3")]
     Reject(Selected),
 }
 

@@ -22,7 +22,7 @@ pub struct Log {
 #[derive(Subcommand)]
 pub enum LogCommand {
     /// Show a record, and the chain of records that led to it
-    #[command(alias = "explain")]
+    #[command(alias = "explain", after_help = "Example:\n  inoculate log show 12")]
     Show {
         /// Its id, or just its number
         id: String,
@@ -31,16 +31,20 @@ pub enum LogCommand {
         reveal: bool,
     },
     /// Write records as JSON, one to a line, flagged text included
+    #[command(after_help = "Example:\n  inoculate log export --since 7d > week.jsonl")]
     Export(Selection),
     /// Check that nothing was altered; the status is 1 if something was
+    #[command(after_help = "Example:\n  inoculate log verify --checkpoint heads.json")]
     Verify {
         /// Also check that the ledger continues from this checkpoint
         #[arg(long, value_name = "FILE")]
         checkpoint: Option<PathBuf>,
     },
     /// Verify, and print the signed heads, to be kept where no agent can write
+    #[command(after_help = "Example:\n  inoculate log checkpoint > /elsewhere/heads.json")]
     Checkpoint,
     /// Verify, and remove old records
+    #[command(after_help = "Example:\n  inoculate log prune --older-than 90d")]
     Prune {
         /// An age such as 90d, or a date
         #[arg(long, value_name = "AGE", value_parser = moment)]

@@ -25,7 +25,7 @@ const EXIT_STATUS: &str = "Exit status: 0 fine; 1 findings at or above --fail-on
 
 /// Keeps self-propagating instructions ("mind viruses") out of AI agents' memory.
 #[derive(Parser)]
-#[command(version, after_help = EXIT_STATUS)]
+#[command(version, after_help = format!("Examples:\n  inoculate audit\n  inoculate init\n\n{EXIT_STATUS}"))]
 pub struct Arguments {
     /// Run as if started in this folder
     #[arg(short = 'C', global = true, value_name = "DIR")]
