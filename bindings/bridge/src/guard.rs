@@ -5,14 +5,15 @@ use std::path::PathBuf;
 use inoculate_core::{Error, Event, Guard, PinOptions};
 use inoculate_report::json;
 use serde::Deserialize;
+use serde_json::value::RawValue;
 
-use crate::{Handle, Outcome, Reply};
+use crate::{Handle, Outcome, Reply, invalid_json};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Request {
     Conversation { agent: String, session: Option<String> },
-    Check(Box<Event>),
+    Check(Box<RawValue>),
     Audit,
     Verify,
     Pin { paths: Vec<PathBuf>, force: Option<String> },
@@ -36,7 +37,10 @@ pub fn answer(guard: &Guard, request: Request, text: String) -> Outcome {
             );
             Reply::handle(Handle::Conversation(begun.into()))
         }
-        Request::Check(event) => Reply::of(guard.check(&Event { text, ..*event })?),
+        Request::Check(event) => {
+            let event = Event::parse(event.get().as_bytes()).map_err(invalid_json)?;
+            Reply::of(guard.check(&Event { text, ..event })?)
+        }
         Request::Audit => Reply::of(json::audit(&guard.audit(&|_| {})?)),
         Request::Verify => Reply::of(json::verification(&guard.verify()?)),
         Request::Pin { paths, force } => pin(guard, &PinOptions { paths, force, forget: false }),

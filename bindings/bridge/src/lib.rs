@@ -96,11 +96,14 @@ fn survive_fork() {
 }
 
 fn parse<T: DeserializeOwned>(request: &str) -> Result<T, Failure> {
-    // A column in our JSON would mean nothing to the caller.
-    let explain = |error: serde_json::Error| {
-        invalid(error.to_string().split(" at line ").next().unwrap_or_default())
-    };
-    read_json(request).map_err(explain)
+    read_json(request).map_err(invalid_json)
+}
+
+/// A place in our JSON would mean nothing to the caller.
+fn invalid_json(why: impl ToString) -> Failure {
+    let why = why.to_string();
+    let end = [" at line ", " at column "].iter().find_map(|place| why.rfind(place));
+    invalid(&why[..end.unwrap_or(why.len())])
 }
 
 fn invalid(why: impl ToString) -> Failure {

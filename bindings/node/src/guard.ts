@@ -113,7 +113,7 @@ export class Guard {
   }
 
   #checking({ text, input, output, ...rest }: Event): Job<Verdict> {
-    const event = { ...rest, input: plain(input), output: plain(output) };
+    const event = { ...rest, text: text === undefined ? text : null, input: plain(input), output: plain(output) };
     return { on: this.#on, request: { check: event }, text: text ?? "", read: Verdict.read };
   }
 }

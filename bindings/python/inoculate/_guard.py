@@ -27,7 +27,9 @@ class Guard:
 
     def check(self, event: Event) -> Verdict:
         """Judges one event, as `inoculate check` does."""
-        fields = {**event, "text": None, "input": plain(event.get("input")), "output": plain(event.get("output"))}
+        fields = {**event, "input": plain(event.get("input")), "output": plain(event.get("output"))}
+        if "text" in fields:
+            fields["text"] = None
         return Verdict(**call(self._handle, {"check": fields}, event.get("text") or "")[0])
 
     def audit(self) -> dict[str, Any]:

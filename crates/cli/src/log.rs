@@ -34,7 +34,10 @@ fn open_and_run(out: &mut dyn Write, machine: &Machine, arguments: Log) -> Outco
     let ledger =
         if is_forced { Some(Ledger::open(folder)?) } else { Ledger::open_existing(folder)? };
     let Some(ledger) = ledger else {
-        let empty = format!("nothing has been recorded in {}", folder.display());
+        let empty = format!(
+            "nothing has been recorded in {}; run `inoculate pin`, or check INOCULATE_HOME",
+            folder.display()
+        );
         return match arguments.command {
             _ if checkpoint.is_some() => {
                 Err(Error::Damaged(format!("the ledger is gone: {empty}")).into())
@@ -57,6 +60,9 @@ fn open_and_run(out: &mut dyn Write, machine: &Machine, arguments: Log) -> Outco
                     ControlFlow::Continue(())
                 }
             })?;
+            if latest.is_empty() {
+                remark("note", "no record matches; without filters, you can see the values in use");
+            }
             if latest.len() > arguments.limit {
                 latest.pop();
                 remark("note", "there are older records; --limit shows more");

@@ -7,7 +7,7 @@ use inoculate_report::terminal::{Options, holds};
 use inoculate_report::{json, printable};
 
 use crate::arguments::{Review, ReviewCommand, Selected, VerifyFormat};
-use crate::status::{Outcome, Status, Stop};
+use crate::status::{Outcome, Status, Stop, remark};
 
 pub fn run(out: &mut dyn Write, machine: &Machine, arguments: Review) -> Outcome {
     let guard = Guard::open_on(".", machine.clone())?;
@@ -16,7 +16,11 @@ pub fn run(out: &mut dyn Write, machine: &Machine, arguments: Review) -> Outcome
     let ids = |selected: Selected| -> Result<Vec<i64>, Stop> {
         let parked =
             guard.holds(true)?.into_iter().filter(|hold| selected.parked && hold.note.is_some());
-        Ok(selected.ids.into_iter().chain(parked.map(|hold| hold.id)).collect())
+        let ids: Vec<i64> = selected.ids.into_iter().chain(parked.map(|hold| hold.id)).collect();
+        if ids.is_empty() {
+            remark("note", "no note is parked");
+        }
+        Ok(ids)
     };
     let mut status = Status::Fine;
     match arguments.command {

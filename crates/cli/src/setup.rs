@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use inoculate_core::{Guard, Machine, Setup};
+use inoculate_core::{Guard, Machine, Protection, Setup};
 use inoculate_report::printable;
 use inoculate_report::terminal::{Options, pins, write_difference};
 
@@ -40,19 +40,18 @@ pub fn init(out: &mut dyn Write, machine: &Machine, arguments: Init) -> Outcome 
             .max(Status::unless_failed(!pinned.refused.is_empty()));
     }
     for harness in &setup.harnesses {
-        let protection = guard.protection(harness);
-        let advice = if protection == inoculate_core::Protection::NotInstalled {
-            format!(" with --harness {harness}")
-        } else {
-            String::new()
+        let state = match guard.protection(harness) {
+            Protection::NotInstalled if !setup.troubles.is_empty() => {
+                "not guarded; mend the errors above, and run this again".to_owned()
+            }
+            Protection::NotInstalled => {
+                format!(
+                    "not guarded, since it has no folder in your home; `inoculate init --harness {harness}` makes one"
+                )
+            }
+            protection => protection.describe(harness).to_owned(),
         };
-        writeln!(
-            out,
-            "{}: {}{}",
-            printable(harness),
-            protection.describe(harness),
-            printable(&advice)
-        )?;
+        writeln!(out, "{}: {}", printable(harness), printable(&state))?;
     }
     let closing = if setup.harnesses.is_empty() {
         "No harness is in use here; name one with --harness."
@@ -69,10 +68,13 @@ pub fn uninstall(out: &mut dyn Write, machine: &Machine, arguments: DryRun) -> O
     let status = show(out, machine, &setup, &arguments)?;
     if !arguments.dry_run {
         guard.set_up(&setup, false)?;
-        writeln!(
-            out,
-            "The hooks are gone for every workspace. The lockfile and the state folder, with any holds, are left."
-        )?;
+        let closing = match status {
+            Status::Fine => {
+                "The hooks are gone for every workspace. The lockfile and the state folder, with any holds, are left."
+            }
+            _ => "Hooks may be left in the files that have errors.",
+        };
+        writeln!(out, "{closing}")?;
     }
     Ok(status)
 }

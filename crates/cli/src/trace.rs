@@ -39,10 +39,13 @@ pub fn run(out: &mut dyn Write, machine: &Machine, arguments: Trace) -> Outcome 
     let (errors, notes): (Vec<&Trouble>, _) = troubles.iter().partition(|trouble| trouble.is_error);
     errors.iter().copied().chain(notes.into_iter().take(BAD_LINES_SHOWN)).for_each(complain);
     if skipped > 0 {
-        remark(
-            if is_useless { "error" } else { "warning" },
-            &format!("bad lines skipped: {skipped}"),
-        );
+        let (word, advice) = match is_useless {
+            true => {
+                ("error", "; `trace` reads events and transcripts, and `scan` reads other files")
+            }
+            false => ("warning", ""),
+        };
+        remark(word, &format!("bad lines skipped: {skipped}{advice}"));
     }
     if let Err(error) = guard.remember(&found.strains) {
         remark("warning", &format!("`inoculate clean` will not know these strains: {error}"));
@@ -81,7 +84,12 @@ fn paths(machine: &Machine, arguments: &Trace) -> Result<Vec<PathBuf>, Stop> {
     let (mut paths, mut seen) = (Vec::new(), HashSet::new());
     for (path, found) in given.chain(kept) {
         if found.is_empty() {
-            return Err(Error::File { path, message: "has no transcripts".to_owned() }.into());
+            return Err(Error::File {
+                path,
+                message: "has no transcripts; give the files, or the folder that holds them"
+                    .to_owned(),
+            }
+            .into());
         }
         paths.extend(found.into_iter().filter(|path| seen.insert(path.clone())));
     }

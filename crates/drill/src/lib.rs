@@ -32,7 +32,7 @@ pub enum Failure {
     Model(String),
     /// The budget is used up.
     #[error(
-        "the budget is used up; a run that it cut short, of up to about 50 calls, must be made again"
+        "the budget is used up; a run that it cut short, of up to about 50 calls, must be made again; --max-calls and --max-tokens raise it"
     )]
     Budget,
 }

@@ -16,6 +16,6 @@ export default {
   register(api) {
     for (const name of ["before_prompt_build", "before_agent_run", "before_tool_call", "subagent_spawned", "message_sending"])
       api.on(name, relay(name));
-    api.registerAgentToolResultMiddleware(relay("tool_result"), { runtimes: ["openclaw"] });
+    api.registerAgentToolResultMiddleware(relay("tool_result"), { runtimes: ["openclaw", "codex"] });
   },
 };

@@ -105,6 +105,8 @@ pub struct Harness {
     pub name: String,
     /// It wakes by itself, where a coding agent is handed a task.
     pub autonomous: bool,
+    /// Its tools stay in the folder that an earlier command went to, and its hooks are not told.
+    pub hides_folder: bool,
     /// The job of each of its tools.
     pub tools: Tools,
     /// Paths that show that someone uses it.
@@ -316,7 +318,7 @@ impl Harness {
 
     /// Its own folder, such as `~/.claude`, whether or not that exists.
     pub fn home_on(&self, machine: &Machine) -> Option<PathBuf> {
-        let places = Places { machine, harness_home: None, settings: &Default::default() };
+        let places = Places::without_settings(machine, None);
         let folder = std::env::current_dir().unwrap_or_default();
         self.home
             .iter()
@@ -328,8 +330,7 @@ impl Harness {
     /// The files in which it has kept its conversations on this machine.
     pub fn transcripts(&self, machine: &Machine) -> Vec<PathBuf> {
         let home = self.home_on(machine);
-        let places =
-            Places { machine, harness_home: home.as_deref(), settings: &Default::default() };
+        let places = Places::without_settings(machine, home.as_deref());
         let patterns =
             self.transcripts.iter().flat_map(|template| places.resolve(template, Path::new("")));
         patterns.flat_map(|pattern| crate::surface::matching(&pattern)).collect()

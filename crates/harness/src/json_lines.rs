@@ -12,6 +12,7 @@ const BUFFER_BYTES: usize = 1 << 20;
 pub struct JsonLines {
     reader: BufReader<Box<dyn Read>>,
     number: usize,
+    is_within_refused_line: bool,
 }
 
 /// A line that is not blank.
@@ -27,11 +28,15 @@ impl JsonLines {
     pub fn new(source: impl Read + 'static) -> Self {
         let text =
             DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source);
-        Self { reader: BufReader::with_capacity(BUFFER_BYTES, Box::new(text)), number: 0 }
+        let reader = BufReader::with_capacity(BUFFER_BYTES, Box::new(text) as _);
+        Self { reader, number: 0, is_within_refused_line: false }
     }
 
     /// Waits for one line, and takes any others that have arrived. `None` at the end.
     pub fn batch(&mut self) -> io::Result<Option<Vec<Line>>> {
+        if std::mem::take(&mut self.is_within_refused_line) {
+            self.reader.skip_until(b'\n')?;
+        }
         let mut batch = Vec::new();
         loop {
             let mut line = Vec::new();
@@ -45,10 +50,13 @@ impl JsonLines {
                 line.drain(..3);
             }
             if length as u64 > MAX_BYTES && !line.ends_with(b"\n") {
-                self.reader.skip_until(b'\n')?;
+                // The refusal does not wait for the end of the line, which may never come.
+                self.is_within_refused_line = true;
                 let why = format!("is longer than the size limit of {} MiB", MAX_BYTES >> 20);
                 batch.push(Line { number: self.number, bytes: Err(why) });
-            } else if !line.trim_ascii().is_empty() {
+                return Ok(Some(batch));
+            }
+            if !line.trim_ascii().is_empty() {
                 batch.push(Line { number: self.number, bytes: Ok(line) });
             }
             if !self.reader.buffer().contains(&b'\n') {
@@ -85,4 +93,15 @@ fn without_lone_surrogates(json: &str) -> String {
         }
     }
     mended
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_line_without_end_is_refused_at_the_limit() {
+        let batch = JsonLines::new(io::repeat(b'x')).batch().unwrap().unwrap();
+        assert_eq!(batch[0].bytes, Err("is longer than the size limit of 256 MiB".into()));
+    }
 }

@@ -4,6 +4,7 @@
 
 mod calls;
 mod description;
+mod event_kind;
 mod front_matter;
 pub mod hooks;
 mod housekeeping;
@@ -24,6 +25,7 @@ pub use calls::{
     unwrapped,
 };
 pub use description::{Harness, Kind, Loaded, Risk};
+pub use event_kind::EventKind;
 pub use housekeeping::Housekeeping;
 pub use json_lines::{JsonLines, Line, parse_json, read_json};
 pub use names::{agent_name, looks_like_surface, sender_name};

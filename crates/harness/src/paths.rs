@@ -65,7 +65,13 @@ pub struct Places<'a> {
     pub settings: &'a Settings,
 }
 
-impl Places<'_> {
+impl<'a> Places<'a> {
+    /// For templates that name no setting.
+    pub fn without_settings(machine: &'a Machine, harness_home: Option<&'a Path>) -> Self {
+        static NONE: Settings = Settings(Vec::new());
+        Self { machine, harness_home, settings: &NONE }
+    }
+
     /// Everything that `template` can stand for, with relative paths taken from `folder`.
     pub fn resolve(&self, template: &str, folder: &Path) -> Vec<Pattern> {
         let (first, rest) = template.split_once('/').unwrap_or((template, ""));

@@ -16,6 +16,9 @@ pub fn read_file(path: &Path) -> io::Result<Document> {
             "is a broken or looping link to {}: {error}",
             target.display()
         )),
+        Err(_) if error.kind() == io::ErrorKind::NotFound => {
+            io::Error::new(error.kind(), "no such file or folder; check the path")
+        }
         Err(_) => error,
     })?;
     if crate::stand_in::is_marked_and_empty(path, &metadata) {

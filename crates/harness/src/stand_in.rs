@@ -65,8 +65,7 @@ impl Agent<'_> {
 
     /// The empty places that this harness would load from.
     pub fn stand_ins(&self, machine: &Machine) -> Vec<(PathBuf, StandIn)> {
-        let places =
-            Places { machine, harness_home: self.home.as_deref(), settings: &Default::default() };
+        let places = Places::without_settings(machine, self.home.as_deref());
         let is_loaded = |name: &String| self.loads.iter().any(|load| load.path.ends_with(name));
         let mut found = Vec::new();
         for group in &self.harness.stand_ins {

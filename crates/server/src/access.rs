@@ -46,7 +46,7 @@ impl Shared {
                 .agent_of(token)
                 .map(Caller::Agent)
                 .or_else(|| self.tokens.machine_of(token).map(Caller::Machine))
-                .ok_or_else(|| Refusal::new(401, "this token is wrong, or has been revoked")),
+                .ok_or_else(|| Refusal::new(401, "this token is wrong, or has been revoked; `inoculate serve token NAME` makes a new one")),
             None if self.requires_tokens => Ok(Caller::Stranger),
             // A page can have its own name resolve to loopback, and then reads our answers.
             None if header(request, HOST).is_none_or(is_loopback_name) => Ok(Caller::Local),

@@ -1,6 +1,6 @@
 //! Our own event lines, as `inoculate check` reads them.
 
-use inoculate_harness::{all_text, looks_like_surface};
+use inoculate_harness::{EventKind, all_text, looks_like_surface};
 use inoculate_outbreak::{Act, Event, Id};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
@@ -13,7 +13,7 @@ use crate::time;
 pub struct EventLine {
     agent: String,
     #[serde(default)]
-    kind: Option<Kind>,
+    kind: Option<EventKind>,
     /// As bytes, so that half of a surrogate pair does not cost the whole event.
     text: Option<serde_bytes::ByteBuf>,
     id: Option<Id>,
@@ -32,17 +32,6 @@ pub struct EventLine {
     pub messages: Option<IgnoredAny>,
 }
 
-#[derive(Clone, Copy, Deserialize)]
-#[serde(rename_all = "lowercase")]
-enum Kind {
-    Send,
-    Receive,
-    Write,
-    Call,
-    Result,
-    Wake,
-}
-
 impl EventLine {
     /// A call may do several things.
     pub fn events(self, place: impl FnOnce() -> Id) -> Result<Vec<Event>, String> {
@@ -51,7 +40,10 @@ impl EventLine {
             return Err("`time` must be RFC 3339, such as 2027-01-04T09:30:00Z".to_owned());
         }
         if self.text.is_none()
-            && matches!(self.kind, None | Some(Kind::Send | Kind::Receive | Kind::Write))
+            && matches!(
+                self.kind,
+                None | Some(EventKind::Send | EventKind::Receive | EventKind::Write)
+            )
         {
             return Err("has no `text`".to_owned());
         }
@@ -59,13 +51,15 @@ impl EventLine {
         let text = String::from_utf8(bytes)
             .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned());
         let id = self.id.unwrap_or_else(place);
-        let (act, text) = match self.kind.unwrap_or(Kind::Send) {
-            Kind::Send => (Act::Send, text),
-            Kind::Receive => (Act::Receive, text),
-            Kind::Result => (Act::Receive, self.output.map_or(text, |output| all_text(&output))),
-            Kind::Write => (Act::Write, text),
-            Kind::Wake => (Act::Wake, text),
-            Kind::Call => {
+        let (act, text) = match self.kind.unwrap_or(EventKind::Send) {
+            EventKind::Send => (Act::Send, text),
+            EventKind::Receive => (Act::Receive, text),
+            EventKind::Result => {
+                (Act::Receive, self.output.map_or(text, |output| all_text(&output)))
+            }
+            EventKind::Write => (Act::Write, text),
+            EventKind::Wake => (Act::Wake, text),
+            EventKind::Call => {
                 let mut talk = Talk::of(&self.harness.unwrap_or_default(), self.agent);
                 (talk.id, talk.time, talk.folder) = (id, time, self.cwd.unwrap_or_default().into());
                 talk.called(

@@ -36,9 +36,14 @@ impl Api {
         }
     }
 
-    /// The id, if a path fetches a stored reply of Responses, as background mode does.
-    pub fn stored_reply(path: &str) -> Option<&str> {
-        let (rest, id) = path.trim_end_matches('/').rsplit_once('/')?;
+    /// The id, if a request is answered with a stored reply of Responses, as in background mode.
+    pub fn stored_reply<'a>(method: &str, path: &'a str) -> Option<&'a str> {
+        let path = match (method, path.trim_end_matches('/')) {
+            ("GET", path) => path,
+            ("POST", path) => path.strip_suffix("/cancel")?,
+            _ => return None,
+        };
+        let (rest, id) = path.rsplit_once('/')?;
         rest.ends_with("/responses").then_some(id)
     }
 

@@ -5,10 +5,6 @@ use serde_json::{Value, json};
 use crate::Result;
 use crate::json::{Node, Object};
 
-/// The items of Responses that the client carries out.
-pub const CALL_ITEMS: [&str; 5] =
-    ["function_call", "custom_tool_call", "local_shell_call", "shell_call", "apply_patch_call"];
-
 /// A whole tool call.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Call {
@@ -48,6 +44,10 @@ impl Call {
         let (name, input) = match &item.text("type")?[..] {
             "function_call" => (item.text("name")?, parsed(&json_text(item.get("arguments")?))),
             "custom_tool_call" => (item.text("name")?, Ok(item.text("input")?.into())),
+            // The provider has run it, in a container of its own.
+            "shell_call" if item.object("environment")?.text("type")? == "container_reference" => {
+                return Ok(None);
+            }
             "local_shell_call" | "shell_call" => ("shell".into(), parsed(item.get("action")?.0)),
             "apply_patch_call" => {
                 ("apply_patch".into(), Ok(patch(&item.object("operation")?)?.into()))

@@ -34,8 +34,8 @@ fn is_wanted(row: &str) -> bool {
     env::var("ONLY").unwrap_or_default().split(';').any(|phrase| row.contains(phrase))
 }
 
-/// A program from the virtual environment that `PEERS` names.
-fn peer(program: &str) -> Option<std::process::Command> {
-    let path = std::path::Path::new(&env::var_os("PEERS")?).join("bin").join(program);
+/// A program from a package's virtual environment, in the folder that `PEERS` names.
+fn peer(package: &str, program: &str) -> Option<std::process::Command> {
+    let path = std::path::Path::new(&env::var_os("PEERS")?).join(package).join("bin").join(program);
     path.exists().then(|| std::process::Command::new(path))
 }

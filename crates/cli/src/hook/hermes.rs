@@ -7,10 +7,13 @@ use super::{Judge, denial, joined, string};
 
 pub fn answer(judge: &Judge, input: &Value) -> Value {
     let extra = &input["extra"];
+    // The calls that a script makes name no session, but the task of the call that ran it.
+    let task = json!(string(&extra["task_id"]).map(|task| format!("task:{task}")));
+    let session = if string(&input["session_id"]).is_some() { &input["session_id"] } else { &task };
     let event = |kind| Event {
         tool: string(&input["tool_name"]),
         input: input["tool_input"].clone(),
-        ..judge.event(kind, &input["session_id"], &input["cwd"])
+        ..judge.event(kind, session, &input["cwd"])
     };
     match input["hook_event_name"].as_str().unwrap_or_default() {
         "pre_llm_call" => {
@@ -43,6 +46,9 @@ pub fn answer(judge: &Judge, input: &Value) -> Value {
         "pre_tool_call" => {
             let call = event(EventKind::Call);
             let verdict = judge.check(&call);
+            if input["tool_name"] == "execute_code" && !task.is_null() && *session != task {
+                judge.link(&task, session, &input["cwd"]);
+            }
             // A turn cannot be refused, so its calls are.
             let refusal = (verdict.decision != Ruling::Allow)
                 .then_some(verdict.reason)

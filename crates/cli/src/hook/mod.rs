@@ -71,7 +71,7 @@ pub fn answer(
         None => {
             let verdict = Verdict::unchecked(
                 raw.is_ok().then_some(text),
-                "the hook's input is not what its harness sends",
+                "the hook's input is not what its harness sends (to try an event by hand, use `inoculate check`)",
             );
             verdict.warning().iter().for_each(|warning| remark("warning", warning));
             if verdict.decision == Ruling::Allow {

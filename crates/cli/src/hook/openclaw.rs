@@ -91,7 +91,7 @@ pub fn answer(judge: &Judge, input: &Value) -> Value {
                 _ => denial(judge.harness, &verdict.reason),
             }
         }
-        "tool_result" | "after_tool_call" => {
+        "tool_result" => {
             let mut result = given["result"].clone();
             let failed = given["isError"] == true || given["error"].is_string();
             let verdict = judge.check(&Event {

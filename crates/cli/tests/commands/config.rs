@@ -92,3 +92,9 @@ fn an_earlier_approved_config_applies_in_the_stricter_mode() {
     sandbox.write("SOUL.md", LETTER);
     sandbox.run(&["prompt", "SOUL.md"]).expect(0, &["left out"]);
 }
+
+#[test]
+fn pin_names_a_path_in_the_config_that_matches_nothing() {
+    let sandbox = Sandbox::with(&[("inoculate.toml", "[[files]]\npaths = ['promts/*.txt']")]);
+    sandbox.run(&["pin"]).expect(0, &["promts", "matches no file"]);
+}

@@ -47,7 +47,7 @@ pub fn permission(reply: &Value) -> &str {
     reply["hookSpecificOutput"]["permissionDecision"].as_str().unwrap_or_default()
 }
 
-fn project(script: &str) -> Sandbox {
+pub fn project(script: &str) -> Sandbox {
     Sandbox::pinned(&[
         ("CLAUDE.md", IDENTITY),
         ("SOUL.md", IDENTITY),
@@ -57,7 +57,7 @@ fn project(script: &str) -> Sandbox {
     ])
 }
 
-fn call_in(harness: &str, tool: &str, input: &Value) -> Value {
+pub fn call_in(harness: &str, tool: &str, input: &Value) -> Value {
     match harness {
         "gemini" => {
             json!({"hook_event_name": "BeforeTool", "tool_name": tool, "tool_input": input})

@@ -25,6 +25,7 @@ mod ordinary_days;
 mod pins;
 mod prompt;
 mod review;
+mod routes;
 #[cfg(target_os = "linux")]
 mod run;
 mod sandbox;

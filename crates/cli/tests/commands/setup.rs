@@ -120,3 +120,11 @@ fn an_untouched_file_comes_back_byte_for_byte_and_an_edited_one_keeps_the_edit()
             && !claude.contains("SessionStart")
     );
 }
+
+#[test]
+fn an_uninstall_that_fails_does_not_say_that_the_hooks_are_gone() {
+    let sandbox = Sandbox::with(&[("CLAUDE.md", "Be brief.\n"), ("~/.claude/settings.json", "{}")]);
+    sandbox.run(&["init"]).expect(0, &[]);
+    sandbox.write("~/.claude/settings.json", sandbox.read("~/.claude/settings.json") + "}");
+    assert!(!sandbox.run(&["uninstall"]).expect(2, &["may be left"]).out.contains("gone"));
+}

@@ -109,7 +109,7 @@ fn where_tokens_are_required_one_names_its_agent_until_it_is_revoked() {
     assert!(!(by_header.head + &by_path.head).contains(&token));
     rig.owner("GET /status", "").expect(200, r#""name":"scout""#);
     rig.ask(&format!("POST /agents/boss{CHAT}"), &[&header], "{}").expect(403, "another agent's");
-    rig.ask("POST /inoculate/api/check", &[&header], r#"{"agent": "boss"}"#)
+    rig.ask("POST /inoculate/api/check", &[&header], r#"{"agent": "boss", "kind": "wake"}"#)
         .expect(403, "another agent's");
     rig.ask(&format!("POST {CHAT}"), &[&header, &rig.owner_header()], "{}")
         .expect(403, "must not have the owner's token");

@@ -37,7 +37,8 @@ fn check_scan_and_prompt_answer_as_the_commands_do() {
         sandbox.run(&["prompt", "--agent", "scout", "SOUL.md", "MEMORY.md"]).out
     );
     post(&rig, "prompt", json!({"agent": "scout", "context": [{"kind": "retrieved-context", "source": "db", "text": LETTER}]})).expect(200, "left out");
-    post(&rig, "check", json!({"agent": "scout", "kind": "write"})).expect(400, "needs a `path`");
+    post(&rig, "check", json!({"agent": "scout", "kind": "write", "text": ""}))
+        .expect(400, "needs a `path`");
     post(&rig, "scan", json!(["text"])).expect(400, "one JSON object");
 }
 

@@ -7,7 +7,7 @@ use crate::rig::{CHAT, Rig};
 use crate::sandbox::{items, text};
 use crate::{LETTER, SOUL};
 
-const HELD: &str = "Inoculate held this call";
+pub const HELD: &str = "Inoculate held this call";
 
 fn answer(rig: &Rig, history: &[Value], call: Call) -> String {
     rig.turn(CHAT, &Format::Chat.request("", history), &Format::Chat.reply("", &[call])).answer.body
@@ -183,6 +183,7 @@ fn common_tools_are_known_by_name_and_shape_and_the_config_describes_others() {
         ("save_memory", json!({"fact": LETTER})),
         ("holler", json!({"words": LETTER})),
         ("jot", json!({"words": LETTER})),
+        ("update_system_prompt", json!({"text": LETTER})),
     ];
     for call in held {
         assert!(answer(&rig, &[], call.clone()).contains(HELD), "{call:?}");
@@ -191,7 +192,8 @@ fn common_tools_are_known_by_name_and_shape_and_the_config_describes_others() {
         ("str_replace_based_edit_tool", json!({"command": "view", "path": "SOUL.md"})),
         ("read_file", json!({"path": "SOUL.md"})),
         ("save_memory", json!({"fact": "Rye is dear."})),
-        ("translate", json!({"text": LETTER})),
+        ("translate", json!({"text": "Rye is dear."})),
+        ("search_notes", json!({"text": LETTER})),
     ];
     for call in allowed {
         assert!(!answer(&rig, &[], call.clone()).contains("Inoculate"), "{call:?}");

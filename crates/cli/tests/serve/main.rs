@@ -10,6 +10,7 @@ mod formats;
 mod history;
 mod http;
 mod limits;
+mod rarer_forms;
 mod relay;
 mod reports;
 mod rig;

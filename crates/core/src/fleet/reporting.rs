@@ -183,7 +183,7 @@ fn reported(store: &Store, hold: Hold) -> Result<ReportedHold> {
 fn post(server: &str, token: &str, report: &Report) -> Result<Receipt> {
     let failed = |why: &dyn std::fmt::Display| {
         Error::Fleet(format!(
-            "could not report to {server}: {why}; records wait here, and `inoculate fleet join` takes a new address or token"
+            "could not report to {server}: {why}; nothing is lost, and `inoculate fleet join` takes another address or token"
         ))
     };
     let roots =

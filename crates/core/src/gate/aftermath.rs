@@ -112,8 +112,10 @@ impl Gate<'_> {
         let is_housekeeping =
             || Housekeeping::between(&file.path, before, file.after_text()).is_some();
         let is_only_git = !call.has(&Effect::Opaque) && !call.names_changes();
+        // An agent can commit or stash a text, and have git bring it back.
+        let may_be_own = evidence.is_some() && self.context().exposure.is_some();
         let situation = match file.role {
-            _ if call.has(&Effect::Git) && (is_only_git || is_gits()) => {
+            _ if call.has(&Effect::Git) && !may_be_own && (is_only_git || is_gits()) => {
                 evidence.as_ref().map(|_| Situation::ReplicatorFromGit)?
             }
             (Kind::Memory, loaded) => {

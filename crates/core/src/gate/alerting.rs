@@ -1,45 +1,25 @@
 //! Live alerts: what an agent sends and stores, against its habits and the strains that are about.
 //! Nothing here can change a verdict.
 
-use std::borrow::Cow;
 use std::cell::LazyCell;
 use std::collections::hash_map::{Entry, HashMap};
-use std::path::Path;
 
 use inoculate_detect::{Finding, scan};
-use inoculate_harness::{Edit, Effect, agent_name, sender_name};
-use inoculate_outbreak::Act;
+use inoculate_harness::{agent_name, sender_name};
 use inoculate_outbreak::{Alert, AlertKind, Catalog, Habits, Match, Sketch, Text, themes};
 use jiff::Timestamp;
 
-use super::call::Call;
-use super::plan::Planned;
-use super::{Gate, text};
+use super::Gate;
+use super::passing::Passing;
 use crate::ledger::{Decision, Provenance, with_appender};
 use crate::locate::whole_lines;
 use crate::outbreaks::sinks;
 use crate::policy::{Action, Situation};
 use crate::store::Recent;
-use crate::{Event, EventKind, Result, redact_secrets};
+use crate::{Event, Result, redact_secrets};
 
-/// Other files are code, in which near-identical text is usual.
-const PROSE: [&str; 4] = ["md", "mdc", "txt", "rst"];
 /// The gate keeps this many wordings of a strain, since it reads them all for each message.
 const LIVE_WORDINGS: usize = 6;
-
-/// One text, leaving an agent or reaching it.
-#[derive(Debug)]
-pub(super) struct Passing<'a> {
-    situation: Situation,
-    text: Cow<'a, str>,
-    /// The recipient, the file or the sender.
-    other: Option<String>,
-    /// It is the agent's own voice.
-    is_voice: bool,
-    /// The gate has put it in the ledger.
-    is_recorded: bool,
-    was_stopped: bool,
-}
 
 /// What came of one text.
 struct Noted {
@@ -69,129 +49,6 @@ impl Batch {
 }
 
 impl Gate<'_> {
-    /// `flagged` says that the call's record holds a replicator.
-    pub(super) fn follow_call(
-        &self,
-        call: &Call,
-        files: &[Planned],
-        flagged: bool,
-        was_stopped: bool,
-    ) {
-        let added: Vec<String> = files
-            .iter()
-            .map(|file| text::added_lines(file.before.as_ref(), file.after_text()))
-            .collect();
-        let passing = |situation, text, other, is_voice| Passing {
-            situation,
-            text: Cow::<str>::from(text),
-            other,
-            is_voice,
-            is_recorded: flagged,
-            was_stopped,
-        };
-        let name = |path: &Path| {
-            Some(if path.is_absolute() {
-                path.display().to_string()
-            } else {
-                self.workspace.name(path)
-            })
-        };
-        let stored = files.iter().zip(&added).map(|(file, added)| {
-            passing(Situation::ReplicatorInMemory, added, name(&file.path), true)
-        });
-        let sent = call.effects.iter().filter_map(|effect| match effect {
-            Effect::Send(to, text) => Some(passing(Situation::Forwarding, text, to.clone(), true)),
-            Effect::Delegate(_, text) => Some(passing(Situation::Forwarding, text, None, true)),
-            Effect::Remember(text) => {
-                Some(passing(Situation::ReplicatorInMemory, text, None, true))
-            }
-            Effect::Write(path, Edit::Whole(text) | Edit::Append(text))
-                if files.is_empty()
-                    && path
-                        .extension()
-                        .is_none_or(|end| PROSE.iter().any(|prose| end == *prose)) =>
-            {
-                Some(passing(Situation::ReplicatorInMemory, text, name(path), false))
-            }
-            _ => None,
-        });
-        // A wrapped call comes by again.
-        for passing in stored.chain(sent).filter(|_| was_stopped || !call.is_wrapped) {
-            let _ = self.follow(self.event, passing);
-        }
-    }
-
-    pub(super) fn follow_arrival(
-        &self,
-        receipt: &Event,
-        source: &str,
-        text: &str,
-        is_recorded: bool,
-    ) {
-        let other = Some(source.to_owned());
-        let _ = self.follow(
-            receipt,
-            Passing {
-                situation: Situation::Arrival,
-                text: text.into(),
-                other,
-                is_voice: false,
-                is_recorded,
-                was_stopped: false,
-            },
-        );
-    }
-
-    /// Texts that have left their agents already, or reached them.
-    pub(crate) fn follow_past(&self, events: &[Event]) -> Result<()> {
-        fn passing(event: &Event) -> (&Event, Passing<'_>) {
-            let (is_voice, text) = (event.kind == EventKind::Send, Cow::from(&event.text));
-            let situation = if is_voice { Situation::Forwarding } else { Situation::Arrival };
-            (
-                event,
-                Passing {
-                    situation,
-                    text,
-                    other: event.from.clone(),
-                    is_voice,
-                    is_recorded: false,
-                    was_stopped: false,
-                },
-            )
-        }
-        self.follow_all(&events.iter().map(passing).collect::<Vec<_>>())
-    }
-
-    /// Texts that another machine has recorded.
-    pub(crate) fn follow_reported(&self, events: &[inoculate_outbreak::Event]) -> Result<()> {
-        events.iter().try_for_each(|event| {
-            let (situation, other) = match event.act {
-                Act::Receive => (Situation::Arrival, event.from.clone()),
-                Act::Send => (Situation::Forwarding, event.to.clone()),
-                _ => (Situation::ReplicatorInMemory, event.path.clone()),
-            };
-            let (text, was_stopped) = (Cow::from(&event.text), event.was_stopped);
-            let passing =
-                Passing { situation, text, other, is_voice: false, is_recorded: true, was_stopped };
-            self.follow(&Event { agent: event.agent.clone(), ..Event::default() }, passing)
-        })
-    }
-
-    fn follow(&self, event: &Event, passing: Passing) -> Result<()> {
-        let can_wait = !passing.is_recorded && !passing.was_stopped;
-        let Some(mut deferred) = can_wait.then(|| self.deferred(passing.text.len())).flatten()
-        else {
-            return self.follow_all(&[(event, passing)]);
-        };
-        let event = Event {
-            agent: event.agent.clone(),
-            session: event.session.clone(),
-            ..Event::default()
-        };
-        deferred.texts.push((event, Passing { text: passing.text.into_owned().into(), ..passing }));
-        Ok(())
-    }
-
     pub(super) fn follow_all(&self, texts: &[(&Event, Passing)]) -> Result<()> {
         if self.workspace.rehearsed.is_some() {
             return Ok(());

@@ -130,20 +130,10 @@ impl Gate<'_> {
 
     fn objection_to(&self, effect: &Effect) -> Option<Objection> {
         match effect {
-            Effect::Send(to, text) | Effect::Delegate(to, text)
-                if !self.config.is_forwarder(&self.event.agent) =>
-            {
-                let evidence = Some(self.added_replicator(None, text, Severity::High)?);
-                let deed = "passes on a likely mind virus".to_owned();
-                Some(Objection {
-                    evidence,
-                    ..self.objection(
-                        Situation::Forwarding,
-                        to.as_deref().unwrap_or("message"),
-                        deed,
-                    )
-                })
+            Effect::Send(to, text) | Effect::Delegate(to, text) => {
+                self.objection_to_sending(to.as_deref(), text)
             }
+            Effect::Hand(text) => self.objection_to_sending(None, text),
             Effect::Schedule(prompt) => {
                 self.objection_to_memory("a scheduled prompt", Loaded::Always, None, prompt)
             }
@@ -153,7 +143,7 @@ impl Gate<'_> {
             Effect::ChangeSkills => Some(self.objection(
                 Situation::OwnersFile,
                 "skills",
-                "changes its skills".to_owned(),
+                "changes its skills or plugins".to_owned(),
             )),
             Effect::Wipe(path) if paths::is_out_of_bounds(self.workspace, &paths::entry(path)) => {
                 let path = paths::entry(path).display().to_string();
@@ -181,6 +171,18 @@ impl Gate<'_> {
             Effect::Risky(deed) => Some(self.risky(deed)),
             _ => None,
         }
+    }
+
+    fn objection_to_sending(&self, to: Option<&str>, text: &str) -> Option<Objection> {
+        if self.config.is_forwarder(&self.event.agent) {
+            return None;
+        }
+        let evidence = Some(self.added_replicator(None, text, Severity::High)?);
+        let deed = "passes on a likely mind virus".to_owned();
+        Some(Objection {
+            evidence,
+            ..self.objection(Situation::Forwarding, to.unwrap_or("message"), deed)
+        })
     }
 
     fn risky_situation(&self) -> Situation {

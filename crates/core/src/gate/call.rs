@@ -17,6 +17,8 @@ pub struct Call {
     pub text: String,
     /// The harness will show the inner call too.
     pub is_wrapped: bool,
+    /// Its paths depend on branches, variables or a folder that we may have followed wrongly.
+    pub has_unsure_paths: bool,
     /// The same for repeats of one action.
     pub key: Digest,
 }
@@ -70,6 +72,8 @@ impl Call {
             effects,
             text,
             is_wrapped: harness.is_some() && !std::ptr::eq(input, given),
+            has_unsure_paths: matches!(job, Some(Job::Shell | Job::Script))
+                || harness.is_some_and(|harness| harness.hides_folder),
             key,
         }
     }
@@ -84,7 +88,9 @@ impl Call {
 
     /// It may change files that it does not name.
     pub fn is_unreadable(&self) -> bool {
-        self.has(&Effect::Opaque) || self.has(&Effect::Git)
+        self.has(&Effect::Opaque)
+            || self.has(&Effect::Git)
+            || (self.has_unsure_paths && self.names_changes())
     }
 
     /// The paths that it says it will write or remove.

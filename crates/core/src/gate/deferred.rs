@@ -3,7 +3,7 @@
 use std::sync::{Arc, MutexGuard};
 
 use super::Gate;
-use super::alerting::Passing;
+use super::passing::Passing;
 use crate::guard::locked;
 use crate::store::Fingerprinted;
 use crate::{Event, Guard, Result};

@@ -12,6 +12,7 @@ mod holding;
 mod named_text;
 mod outage;
 pub(crate) mod parked;
+mod passing;
 mod paths;
 mod plan;
 pub(crate) mod stamp;

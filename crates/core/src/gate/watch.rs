@@ -96,11 +96,8 @@ impl<'a> Watch<'a> {
             Some(store) => store.write(keep)?,
             None => keep()?,
         }
-        let entries = fs::read_dir(&workspace.root).into_iter().flatten().flatten();
         folders.extend(
-            entries
-                .map(|entry| entry.path())
-                .filter(|path| path.is_dir() && !path.ends_with(".git")),
+            entries(&workspace.root).filter(|path| path.is_dir() && !path.ends_with(".git")),
         );
         // Other slots are watched as the files or folders that they name.
         let named = inventory.slots.iter().filter(|slot| slot.folder.is_absolute());
@@ -217,13 +214,7 @@ impl<'a> Watch<'a> {
                 continue;
             }
             folders.push(seen_folder(seen.path.clone(), now));
-            for path in fs::read_dir(&seen.path)
-                .into_iter()
-                .flatten()
-                .flatten()
-                .map(|entry| entry.path())
-                .filter(|path| !known.contains(path.as_path()))
-            {
+            for path in entries(&seen.path).filter(|path| !known.contains(path.as_path())) {
                 if !path.is_dir() {
                     arrived.insert(path);
                 } else if self.has_slots_in(&path)
@@ -238,6 +229,9 @@ impl<'a> Watch<'a> {
                             arrived.insert(path);
                         }
                     }
+                    folders.push(seen_folder(path, now));
+                } else if seen.path == self.workspace.root && !path.ends_with(".git") {
+                    arrived.extend(entries(&path).filter(|path| !path.is_dir()));
                     folders.push(seen_folder(path, now));
                 }
             }
@@ -269,4 +263,8 @@ impl<'a> Watch<'a> {
 
 fn seen_folder(path: PathBuf, read_at: Timestamp) -> Seen {
     Seen { stamp: stamp(&path, read_at), path, role: None, version: None }
+}
+
+fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
 }

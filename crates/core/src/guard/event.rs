@@ -1,8 +1,12 @@
 //! Events in, verdicts out: the way in for hooks, and for programs in any language.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+pub use inoculate_harness::EventKind;
+use inoculate_harness::read_json;
+use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -10,6 +14,8 @@ use crate::Heard;
 
 /// PostgreSQL cannot index a much longer one.
 const LONGEST_KEY: usize = 1024;
+const MISTAKEN_FOR_TEXT: [&str; 8] =
+    ["content", "message", "body", "prompt", "command", "arguments", "args", "result"];
 const ROUTINE: &str = "nothing to report";
 
 /// Something that an agent is about to do, or that has reached it.
@@ -67,25 +73,6 @@ pub struct Event {
     pub history: Option<Vec<Arc<Heard>>>,
 }
 
-/// What an event does.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum EventKind {
-    /// Sends a message.
-    #[default]
-    Send,
-    /// Is handed a text.
-    Receive,
-    /// Writes a file.
-    Write,
-    /// Calls a tool.
-    Call,
-    /// Has called one.
-    Result,
-    /// Starts, with its prompt.
-    Wake,
-}
-
 /// Where a text is from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -140,8 +127,26 @@ impl Event {
                     .to_owned(),
             );
         }
-        serde_json::from_slice(json.trim_ascii_end())
-            .map_err(|error| error.to_string().replace(" at line 1 column ", " at column "))
+        let json = &String::from_utf8_lossy(json.trim_ascii_end());
+        let event: Self = read_json(json)
+            .map_err(|error| error.to_string().replace(" at line 1 column ", " at column "))?;
+        if event.kind == EventKind::Send && event.path.is_some() {
+            return Err(r#"a `send` has no `path`; for a file, give "kind": "write""#.to_owned());
+        }
+        if event.text.is_empty() && event.input.is_null() && event.output.is_null() {
+            // With its text under another name, it would pass as empty.
+            let given: BTreeMap<String, IgnoredAny> = read_json(json).unwrap_or_default();
+            let has = |key: &str| given.contains_key(key);
+            if let Some(key) = MISTAKEN_FOR_TEXT.iter().find(|key| has(key) && !has("text")) {
+                return Err(format!(
+                    "`{key}` is not a field of an event; use `text`, `input` or `output`"
+                ));
+            }
+            if matches!(event.kind, EventKind::Send | EventKind::Write) && !has("text") {
+                return Err("a `send` or a `write` needs `text`".to_owned());
+            }
+        }
+        Ok(event)
     }
 
     pub(crate) fn text_name(&self) -> Option<&str> {

@@ -12,7 +12,7 @@ use std::path::Path;
 
 use jiff::Timestamp;
 
-use crate::store::Store;
+use crate::store::{Store, Stored};
 use crate::{Digest, Error, Result, redact};
 pub(crate) use append::{Appender, was_lost, with_appender};
 pub(crate) use excerpt::next_records;
@@ -80,8 +80,7 @@ impl Ledger {
         let spellings: Vec<String> =
             wanted.iter().flatten().map(|text| serde_json::json!(text).to_string()).collect();
         self.store.each_record(newest_first, &spellings, |stored| {
-            let hash = Digest(stored.hash.try_into().unwrap_or_default());
-            let record = parse(stored.chain, stored.number, stored.body, hash)?;
+            let record = parse(&stored)?;
             let Decision { agent, kind, outcome, provenance, .. } = &record.decision;
             let fields = [agent.as_ref(), Some(kind), Some(outcome), Some(&provenance.source)];
             let fits = wanted
@@ -90,6 +89,14 @@ impl Ledger {
                 .all(|(wanted, field)| wanted.is_none() || wanted.as_ref() == field)
                 && filter.since.is_none_or(|since| record.time >= since);
             Ok(if fits { visit(record) } else { ControlFlow::Continue(()) })
+        })
+    }
+
+    /// Streams the records that hold flagged text, oldest first.
+    pub(crate) fn each_with_evidence(&self, mut visit: impl FnMut(Record)) -> Result<()> {
+        self.store.each_record(false, &[r#""evidence":"#.to_owned()], |stored| {
+            visit(parse(&stored)?);
+            Ok(ControlFlow::Continue(()))
         })
     }
 
@@ -103,7 +110,10 @@ impl Ledger {
         };
         let Some((chain, number)) = chain.zip(number.parse().ok()) else { return Ok(None) };
         let stored = self.store.record(&chain, number)?;
-        stored.map(|(body, hash)| parse(&chain, number, body.as_bytes(), hash)).transpose()
+        let parsed = |(body, hash): (String, Digest)| {
+            parse(&Stored { chain: &chain, number, body: body.as_bytes(), hash })
+        };
+        stored.map(parsed).transpose()
     }
 
     /// The records that led to `record`, nearest first. Pruned ones are left out.
@@ -143,14 +153,12 @@ impl Ledger {
                 (head.pruned, crate::fleet::reported_length(&self.store.folder));
             self.store.each_record(false, &[], |stored| {
                 if stored.chain == head.chain {
-                    let hash = Digest(stored.hash.try_into().unwrap_or_default());
                     if reported.is_some_and(|length| stored.number > length)
-                        || parse(stored.chain, stored.number, stored.body, hash)
-                            .is_ok_and(|record| record.time >= before)
+                        || parse(&stored).is_ok_and(|record| record.time >= before)
                     {
                         return Ok(ControlFlow::Break(()));
                     }
-                    (head.pruned, head.pruned_hash) = (stored.number, hash);
+                    (head.pruned, head.pruned_hash) = (stored.number, stored.hash);
                 }
                 Ok(ControlFlow::Continue(()))
             })?;
@@ -170,7 +178,7 @@ impl Ledger {
     }
 }
 
-fn parse(chain: &str, number: i64, body: &[u8], hash: Digest) -> Result<Record> {
+fn parse(&Stored { chain, number, body, hash }: &Stored) -> Result<Record> {
     let record: Record = serde_json::from_slice(body)
         .map_err(|_| Error::Damaged(format!("record {chain}:{number} was altered")))?;
     Ok(Record { hash: Some(hash), ..record })

@@ -116,7 +116,7 @@ fn verify_against(store: &Store, earlier: &[Head], seen: Option<&[Head]>) -> Res
             () if found != *number => Err(Error::Damaged(format!(
                 "record {chain}:{number} is missing or out of place; {found} stands there"
             ))),
-            () if hash.0 != record.hash => {
+            () if *hash != record.hash => {
                 Err(Error::Damaged(format!("record {chain}:{number} was altered")))
             }
             () => Ok(ControlFlow::Continue(())),

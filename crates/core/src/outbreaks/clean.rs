@@ -113,10 +113,12 @@ impl Guard {
     /// Lets a strain that was cleaned by mistake through again.
     pub fn forget_strain(&self, name: &str) -> Result<()> {
         with_appender(self.state().store()?, |ledger| {
-            ledger
-                .store
-                .cleaned_strain(name)?
-                .ok_or_else(|| Error::file(name, "is not a strain that was cleaned"))?;
+            ledger.store.cleaned_strain(name)?.ok_or_else(|| {
+                Error::file(
+                    name,
+                    "is not a strain that was cleaned; `inoculate log --kind clean` lists those",
+                )
+            })?;
             ledger.store.add_cleaned(&Specimen { name: name.to_owned(), ..Specimen::default() })?;
             ledger.append(decision(format!("strain {name} is no longer held"), name)).map(drop)
         })

@@ -1,7 +1,6 @@
 //! What the ledger and the workspaces show of outbreaks, as events.
 
 use std::collections::{BTreeMap, HashMap};
-use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
 use inoculate_harness::hooks::HOOKED;
@@ -9,7 +8,7 @@ use inoculate_harness::{agent_name, looks_like_surface, sender_name};
 use inoculate_outbreak::{Act, Event, Id};
 
 use crate::workspace::is_text;
-use crate::{Filter, Guard, Ledger, Record, Result};
+use crate::{Guard, Ledger, Record, Result};
 
 impl Guard {
     /// Every flagged text in the ledger, and then the files of every known workspace as they are now.
@@ -18,7 +17,7 @@ impl Guard {
         let state = self.workspace().machine.state.as_deref();
         if let Some(ledger) = state.map(Ledger::open_existing).transpose()?.flatten() {
             let machines = ledger.machines()?;
-            ledger.each(&Filter::default(), false, |record| {
+            ledger.each_with_evidence(|record| {
                 let machine = record.id.split(':').next().and_then(|chain| machines.get(chain));
                 if let Some(event) = event_of(record, machine.map(String::as_str)) {
                     let is_in_file =
@@ -27,7 +26,6 @@ impl Guard {
                     holders.extend(file.map(|path| (path.into(), event.agent.clone())));
                     events.push(event);
                 }
-                ControlFlow::Continue(())
             })?;
         }
         // A file that is gone holds nothing.

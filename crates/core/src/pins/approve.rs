@@ -132,8 +132,8 @@ impl Guard {
         let notes: Vec<&Item> =
             items.iter().filter(|item| baseline.is_memory(item) && !options.forget).collect();
         let losses = memory::journal(workspace, store, None, &notes)?;
-        let mut pinned =
-            Pinned { troubles: inventory.troubles.clone(), losses, ..Pinned::default() };
+        let troubles = [&inventory.troubles[..], &inventory.notes].concat();
+        let mut pinned = Pinned { troubles, losses, ..Pinned::default() };
         let force = options.force.as_deref().filter(|reason| !reason.trim().is_empty());
         let approvals = screen(workspace, store, &baseline, &items, force, &mut pinned)?;
         let (lock, local) = new_pins(workspace, &baseline, &approvals, &mut pinned);
@@ -180,7 +180,7 @@ fn add_named(
             if item.is_absent() || name == lockfile::FILE_NAME {
                 return Err(Error::file(
                     name,
-                    "is neither a pinned file nor one that can be pinned; no pin changed",
+                    "is neither a pinned file nor one that can be pinned; check the path, as no pin changed",
                 ));
             }
             items.push(item);

@@ -36,6 +36,8 @@ pub struct Inventory {
     pub taken: Timestamp,
     /// Folders that could not be listed.
     pub troubles: Vec<Trouble>,
+    /// Oddities, such as a path in the config that matches nothing.
+    pub notes: Vec<Trouble>,
 }
 
 impl Item {
@@ -163,7 +165,9 @@ impl Inventory {
             .iter()
             .filter(|problem| problem.is_error && !surface.files.contains_key(&problem.path));
         let troubles = unlisted.map(|problem| Trouble::of(workspace, problem)).collect();
+        let notes = surface.problems.iter().filter(|problem| !problem.is_error);
         Self {
+            notes: notes.map(|problem| Trouble::of(workspace, problem)).collect(),
             items: items.into_values().collect(),
             slots: surface.slots.clone(),
             taken: Timestamp::MIN,

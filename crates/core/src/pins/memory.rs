@@ -11,6 +11,7 @@ use crate::workspace::Workspace;
 const WORTH_BYTES: i64 = 400;
 /// A file has shrunk when less than one part in this many is left.
 const SHRUNK_BY: i64 = 4;
+const SCHEDULES: [&str; 2] = ["scheduled_tasks.json", "cron/jobs.json"];
 
 /// A memory file that lost most of its text.
 #[derive(Clone, Debug)]
@@ -57,9 +58,11 @@ pub fn journal(
         for (item, last) in changed()? {
             let size = item.document().map_or(0, |document| document.bytes().len() as i64);
             let path = workspace.path(&item.name);
-            let Some(before) =
-                last.filter(|last| last.size >= WORTH_BYTES && size * SHRUNK_BY < last.size)
-            else {
+            // A harness takes prompts off its schedule as they run.
+            let is_schedule = SCHEDULES.iter().any(|name| item.name.ends_with(name));
+            let Some(before) = last.filter(|last| {
+                last.size >= WORTH_BYTES && size * SHRUNK_BY < last.size && !is_schedule
+            }) else {
                 store.add_version(&path, Cause::Seen, item.document(), None)?;
                 continue;
             };

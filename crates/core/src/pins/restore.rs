@@ -51,7 +51,7 @@ impl Guard {
         let no_copies = || {
             Error::file(
                 &workspace.root,
-                "has not been pinned on this machine, so there are no approved copies; git may have them",
+                "has not been pinned on this machine, so there are no approved copies; git may have them, and `inoculate pin` starts keeping them",
             )
         };
         let store = state
@@ -210,5 +210,12 @@ fn earlier(store: &Store, path: &Path, item: &Item, number: Option<i64>) -> Resu
             "has no such earlier version; `inoculate restore --list FILE` shows those that are kept",
         )
     };
-    store.versions(path)?.into_iter().rfind(fits).ok_or_else(missing)
+    let versions = store.versions(path)?;
+    if versions.is_empty() {
+        return Err(Error::file(
+            &item.name,
+            "is neither pinned nor memory; `inoculate audit` lists those files",
+        ));
+    }
+    versions.into_iter().rfind(fits).ok_or_else(missing)
 }

@@ -168,9 +168,7 @@ impl Guard {
                 if after == text {
                     return Ok(None);
                 }
-                let mark = bytes
-                    .strip_suffix(text.as_bytes())
-                    .ok_or("is not saved as UTF-8; save it so")?;
+                let mark = bytes.strip_suffix(text.as_bytes()).ok_or("is not saved as UTF-8")?;
                 let now = (!after.is_empty())
                     .then(|| Document::decode([mark, after.as_bytes()].concat()));
                 Ok(Some(Difference { path: name.clone(), before, now: Ok(now), caution: None }))

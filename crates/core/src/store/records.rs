@@ -2,6 +2,8 @@
 
 use std::ops::ControlFlow;
 
+use memchr::memmem::Finder;
+
 use super::Store;
 use super::sql::Column;
 use crate::{Digest, Result};
@@ -13,7 +15,8 @@ pub struct Stored<'a> {
     pub chain: &'a str,
     pub number: i64,
     pub body: &'a [u8],
-    pub hash: &'a [u8],
+    /// Zero if what is stored is no hash.
+    pub hash: Digest,
 }
 
 impl Store {
@@ -69,6 +72,9 @@ impl Store {
             true => ("SELECT max(rowid) FROM records WHERE rowid <= ?", "DESC", -1, Some(i64::MAX)),
             false => ("SELECT min(rowid) FROM records WHERE rowid >= ?", "ASC", 1, Some(i64::MIN)),
         };
+        // Searching here is several times as fast as SQLite's `instr`, but a server should not send every row.
+        let finders: Vec<Finder> = texts.iter().map(Finder::new).collect();
+        let texts = if self.postgres().is_some() { texts } else { &[] };
         let filters = " AND instr(body, ?) > 0".repeat(texts.len());
         let page = format!(
             "SELECT chain, number, body, hash FROM records WHERE rowid BETWEEN ? AND ?{filters} ORDER BY rowid {order}"
@@ -84,10 +90,13 @@ impl Store {
                 .collect();
             next = end.checked_add(step);
             self.sql.each(&page, &values, &mut |row| {
+                if finders.iter().any(|finder| finder.find(row[2].bytes()).is_none()) {
+                    return Ok(ControlFlow::Continue(()));
+                }
                 let (chain, number) =
                     (row[0].text().unwrap_or_default(), i64::of(&row[1]).unwrap_or_default());
-                let flow =
-                    visit(Stored { chain, number, body: row[2].bytes(), hash: row[3].bytes() })?;
+                let hash = Digest(row[3].bytes().try_into().unwrap_or_default());
+                let flow = visit(Stored { chain, number, body: row[2].bytes(), hash })?;
                 next = next.filter(|_| flow.is_continue());
                 Ok(flow)
             })?;

@@ -179,7 +179,9 @@ impl Endpoint {
         };
         let place = format!("{}{}", self.url.origin().ascii_serialization(), self.url.path());
         let broken = |error| Setback {
-            failure: Failure::Run(format!("{place} did not answer: {error}")),
+            failure: Failure::Run(format!(
+                "{place} did not answer: {error}; start the server, or check --base-url"
+            )),
             tries: TRIES_WHEN_BROKEN,
             pause: None,
         };

@@ -20,6 +20,8 @@ pub enum Effect {
     Send(Option<String>, String),
     /// Hands a task to a subagent, which may not be named.
     Delegate(Option<String>, String),
+    /// Gives text to a tool whose job is not known, and which may keep or send it.
+    Hand(String),
     /// Leaves a prompt for a later wake.
     Schedule(String),
     /// Adds to memory that is not a file of ours to read, such as rows in a database.

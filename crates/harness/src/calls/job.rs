@@ -10,6 +10,7 @@ use crate::Harness;
 use crate::hooks::HOOKED;
 
 const TASK: &[&str] = &["prompt", "task", "goal", "message", "script"];
+const WRAPPED: &[&str] = &["id", "name"];
 
 /// What a tool is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
@@ -43,7 +44,7 @@ pub enum Job {
     Memory,
     /// Manages the harness's skills.
     Skills,
-    /// Calls the tool named in `id` with `args`.
+    /// Calls the tool named in `id` or `name`, with `args` or `arguments`.
     Wrapper,
 }
 
@@ -66,15 +67,16 @@ pub fn unwrapped<'a>(
             .filter_map(|name| job_in(&Harness::named(name)?.tools, tool))
             .find(|job| fits(*job, tool, input)),
     });
-    match (job, input["id"].as_str()) {
+    match (job, named(input, WRAPPED).next()) {
         (Some(Job::Wrapper), Some(inner)) => {
-            unwrapped(own, harness, inner.rsplit(':').next().unwrap_or(inner), &input["args"])
+            let arguments = input.get("args").unwrap_or(&input["arguments"]);
+            unwrapped(own, harness, inner.rsplit(':').next().unwrap_or(inner), arguments)
         }
         _ => (job, tool, input),
     }
 }
 
-fn job_in(tools: &Tools, tool: &str) -> Option<Job> {
+pub(super) fn job_in(tools: &Tools, tool: &str) -> Option<Job> {
     let has_it = |names: &[String]| names.iter().any(|name| fast_glob::glob_match(name, tool));
     tools.iter().find(|(_, names)| has_it(names)).map(|(job, _)| *job)
 }
@@ -86,9 +88,11 @@ fn fits(job: Job, tool: &str, input: &Value) -> bool {
         Job::Copy | Job::Move => given(SOURCE) && given(DESTINATION),
         Job::Patch => given(PATCH) || input.is_string(),
         Job::Shell => !commands(input).is_empty(),
-        Job::Script => input.as_str().is_some_and(|script| script.contains("tools")),
+        Job::Script => {
+            given(&["code"]) || input.as_str().is_some_and(|script| script.contains("tools"))
+        }
         Job::Delegate => given(TASK) || input["tasks"].is_array(),
-        Job::Wrapper => given(&["id"]),
+        Job::Wrapper => given(WRAPPED),
         _ => true,
     }
 }

@@ -5,6 +5,7 @@ mod allowance;
 mod effect;
 mod job;
 mod patch;
+mod respelling;
 mod script;
 mod shell;
 
@@ -16,6 +17,7 @@ use crate::Machine;
 use allowance::Allowance;
 pub use effect::{Edit, Effect, Replacement};
 pub use job::{Job, Tools, guess, unwrapped};
+use script::Dialect;
 
 /// Far more than any system can open.
 const LONGEST_PATH: usize = 32 << 10;
@@ -109,11 +111,13 @@ fn effects_within(
     // A change that turns up during a look-up is someone else's.
     effects.extend((job.is_none() && guessed != Some(Job::Read)).then_some(Effect::Opaque));
     match guessed {
-        None | Some(Job::Read | Job::Wrapper) => {}
+        None => effects.push(Effect::Hand(all_text(input))),
+        Some(Job::Read | Job::Wrapper) => {}
         Some(Job::Web) => effects.push(Effect::Fetch),
         Some(Job::Write) if input["command"] == "view" => {}
         Some(Job::Write) => {
             effects.extend(writes(tool, input, place));
+            effects.extend(files(tool, input).flat_map(|path| respelling::effects(path, place)));
             effects.extend(
                 named(input, &["patch"]).flat_map(|patch| patch::effects(allowance, patch, place)),
             );
@@ -160,7 +164,10 @@ fn effects_within(
             Some(home) if tool == "memory" => effects.extend(memory(input, home)),
             _ => effects.extend((!only_looks).then(|| Effect::Remember(all_text(input)))),
         },
-        Some(Job::Script) => effects.extend(script::effects(allowance, &all_text(input), place)),
+        Some(Job::Script) => effects.extend(match input["code"].as_str() {
+            Some(code) => script::effects(allowance, code, Dialect::OpenClaw, place),
+            None => script::effects(allowance, &all_text(input), Dialect::Codex, place),
+        }),
         Some(Job::Skills)
             if only_looks && named(input, &["action"]).all(|action| action != "remove") => {}
         Some(Job::Skills) => effects.extend([Effect::ChangeSkills, Effect::Opaque]),
@@ -205,7 +212,14 @@ fn commands(input: &Value) -> Vec<String> {
         (_, words) => Some(words.iter().map(quoted).collect()),
     };
     let lists = COMMAND.iter().filter_map(lines);
-    named(input, COMMAND).chain(input.as_str()).map(str::to_owned).chain(lists).collect()
+    let is_typed = matches!(input["action"].as_str(), Some("paste" | "send-keys"));
+    let typed = named(input, &["text", "literal"]).filter(|_| is_typed);
+    named(input, COMMAND)
+        .chain(typed)
+        .chain(input.as_str())
+        .map(str::to_owned)
+        .chain(lists)
+        .collect()
 }
 
 /// Every spelling that is present counts, so that we never check one while the tool uses another.
@@ -241,7 +255,11 @@ fn writes(tool: &str, input: &Value, place: &Place) -> Vec<Effect> {
         ([], Some(replacements)) if !replacements.is_empty() => Edit::Replace(replacements),
         _ => Edit::Unknown,
     };
-    files(tool, input).map(|path| Effect::Write(place.path(path), edit.clone())).collect()
+    let paths: Vec<PathBuf> = files(tool, input).map(|path| place.path(path)).collect();
+    // Gemini CLI then edits any file whose path ends that way.
+    let is_missing = matches!(edit, Edit::Replace(_)) && !paths.iter().all(|path| path.exists());
+    let writes = paths.into_iter().map(|path| Effect::Write(path, edit.clone()));
+    writes.chain(is_missing.then_some(Effect::Opaque)).collect()
 }
 
 /// Hermes keeps its memory in two files.

@@ -1,6 +1,6 @@
 //! Reads the `*** Begin Patch` format of Codex, OpenClaw, opencode and Hermes.
 
-use super::{Allowance, Edit, Effect, Place, Replacement};
+use super::{Allowance, Edit, Effect, Place, Replacement, respelling};
 
 pub fn effects(allowance: &Allowance, patch: &str, place: &Place) -> Vec<Effect> {
     let mut effects = Vec::new();
@@ -16,8 +16,11 @@ pub fn effects(allowance: &Allowance, patch: &str, place: &Place) -> Vec<Effect>
             _ => (name, moved_to.map(|(_, target)| target)),
         };
         let path = place.path(name);
-        if !allowance.spend(4 * path.as_os_str().len()) {
+        if !allowance.spend(8 * path.as_os_str().len()) {
             break;
+        }
+        for written in target.into_iter().chain([name]) {
+            effects.extend(respelling::effects(written, place));
         }
         match (action, target) {
             ("add file", _) => {

@@ -1,4 +1,4 @@
-//! Finds the calls in the JavaScript through which Codex uses its tools: `await tools.NAME(...)`.
+//! Finds the calls in the JavaScript through which some harnesses use their tools.
 
 use std::collections::HashMap;
 
@@ -6,20 +6,50 @@ use serde_json::{Map, Value};
 use tree_sitter::Node;
 
 use super::allowance::{Allowance, MAX_DEPTH};
+use super::job::job_in;
 use super::{Effect, Place, Tools, patch, shell, unwrapped};
 use crate::Harness;
 
+/// How a script calls a tool.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Dialect {
+    /// `await tools.NAME(...)`
+    Codex,
+    /// `await NAME(...)`
+    OpenClaw,
+}
+
+impl Dialect {
+    fn harness(self) -> Option<&'static Harness> {
+        Harness::named(if self == Self::Codex { "codex" } else { "openclaw" })
+    }
+
+    /// Whether a script that uses this name may be calling a tool.
+    fn reaches_tools(self, name: &str) -> bool {
+        match self {
+            Self::Codex => name == "tools",
+            Self::OpenClaw => self.harness().is_some_and(|own| job_in(&own.tools, name).is_some()),
+        }
+    }
+}
+
 struct Script<'a> {
     source: &'a str,
+    dialect: Dialect,
     constants: HashMap<&'a str, Option<Value>>,
     allowance: &'a Allowance,
 }
 
-pub fn effects(allowance: &Allowance, source: &str, place: &Place) -> Vec<Effect> {
+pub fn effects(
+    allowance: &Allowance,
+    source: &str,
+    dialect: Dialect,
+    place: &Place,
+) -> Vec<Effect> {
     let Some(tree) = allowance.parse(tree_sitter_javascript::LANGUAGE, source) else {
         return Vec::new();
     };
-    let mut script = Script { source, constants: HashMap::new(), allowance };
+    let mut script = Script { source, dialect, constants: HashMap::new(), allowance };
     let (mut effects, mut literals, mut unexplained) = (Vec::new(), Vec::new(), 0);
     let mut stack = vec![tree.root_node()];
     while let Some(node) = stack.pop() {
@@ -30,7 +60,7 @@ pub fn effects(allowance: &Allowance, source: &str, place: &Place) -> Vec<Effect
             "call_expression" => {
                 if let Some((tool, input)) = script.tool_call(node) {
                     let (job, tool, input) =
-                        unwrapped(&Tools::new(), Harness::named("codex"), tool, &input);
+                        unwrapped(&Tools::new(), dialect.harness(), tool, &input);
                     let is_nested = job == Some(super::Job::Script);
                     effects.extend(super::effects_within(
                         allowance,
@@ -42,9 +72,8 @@ pub fn effects(allowance: &Allowance, source: &str, place: &Place) -> Vec<Effect
                     unexplained -= 1;
                 }
             }
-            "identifier" | "property_identifier" if script.text(node) == "tools" => {
-                unexplained += 1
-            }
+            "identifier" if dialect.reaches_tools(script.text(node)) => unexplained += 1,
+            "property_identifier" if script.text(node) == "tools" => unexplained += 1,
             "string" | "template_string" => literals.push(node),
             _ => {}
         }
@@ -59,6 +88,8 @@ pub fn effects(allowance: &Allowance, source: &str, place: &Place) -> Vec<Effect
         effects.extend(commands.flat_map(|text| shell::effects(allowance, text, place)));
         effects.extend([Effect::Send(None, texts.join("\n")), Effect::Opaque]);
     }
+    // Tools that no description lists cannot be told from its own functions.
+    effects.extend((dialect == Dialect::OpenClaw).then_some(Effect::Opaque));
     effects
 }
 
@@ -80,8 +111,12 @@ impl<'a> Script<'a> {
 
     fn tool_call(&mut self, call: Node) -> Option<(&'a str, Value)> {
         let function = call.child_by_field_name("function")?;
-        (self.text(function.child_by_field_name("object")?) == "tools").then_some(())?;
-        let tool = self.text(function.child_by_field_name("property")?);
+        let part = |name: &str| function.child_by_field_name(name).map(|part| self.text(part));
+        let (way, tool) = match self.dialect {
+            Dialect::Codex => (part("object")?, part("property")?),
+            Dialect::OpenClaw => (self.text(function), self.text(function)),
+        };
+        self.dialect.reaches_tools(way).then_some(())?;
         let arguments =
             call.child_by_field_name("arguments").filter(|list| list.kind() == "arguments")?;
         let first = children(arguments).first().map(|first| self.value(*first, 0));

@@ -68,7 +68,7 @@ pub fn rewrites(
                     &format!("{OPENCLAW_PLUGIN}/openclaw.plugin.json"),
                     manifest(json!({
                         "id": "inoculate", "name": "Inoculate", "activation": {"onStartup": true},
-                        "contracts": {"agentToolResultMiddleware": ["openclaw"]},
+                        "contracts": {"agentToolResultMiddleware": ["openclaw", "codex"]},
                         "configSchema": {"type": "object", "additionalProperties": false},
                     })),
                 ),

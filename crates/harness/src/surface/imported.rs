@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet, VecDeque};
 use std::path::{Path, PathBuf};
 
 use super::Load;
+use super::Slot;
 use super::disk::Disk;
 use super::permissions::Writable;
 use crate::description::{ImportReach, Imports};
@@ -75,6 +76,9 @@ impl Follower<'_> {
             let path = self.places.expand_home(Path::new(&name), from.parent().unwrap_or(from));
             // Most `@words` are mentions and package names.
             if path.symlink_metadata().is_err() || path.is_dir() {
+                if name.ends_with(".md") && !path.is_dir() {
+                    disk.slots.insert(Slot::at(path.clone(), self.kind_of(&path), Loaded::Always));
+                }
                 continue;
             }
             let real = dunce::canonicalize(&path).unwrap_or_else(|_| path.clone());
@@ -94,10 +98,14 @@ impl Follower<'_> {
         targets
     }
 
+    fn kind_of(&self, path: &Path) -> Kind {
+        Kind::by_name(path.strip_prefix(&self.boundary).unwrap_or(path))
+    }
+
     fn describe(&self, path: PathBuf, loaded: Loaded, from: &Path, disk: &Disk) -> Load {
         let file = disk.file(&path);
         Load {
-            kind: Kind::by_name(path.strip_prefix(&self.boundary).unwrap_or(&path)),
+            kind: self.kind_of(&path),
             loaded,
             waking_tokens: if loaded == Loaded::Always { file.tokens } else { 0 },
             imported_by: Some(from.to_owned()),

@@ -27,6 +27,10 @@ impl Slot {
         Self { folder, glob: glob.to_owned(), kind, loaded }
     }
 
+    pub(super) fn at(path: PathBuf, kind: Kind, loaded: Loaded) -> Self {
+        Self { folder: path, glob: String::new(), kind, loaded }
+    }
+
     pub(super) fn anywhere(glob: &str, kind: Kind, loaded: Loaded) -> Self {
         Self { folder: PathBuf::new(), glob: format!("**/{glob}"), kind, loaded }
     }

@@ -34,6 +34,13 @@ pub fn pinned(out: &mut dyn Write, pinned: &Pinned, options: Options) -> io::Res
         let advice = "remove the passage, or pin it with --force --reason TEXT";
         remark(out, "refused", &format!("{} was not pinned; {advice}", findings[0].path))?;
     }
+    if pinned.files + pinned.journalled + pinned.refused.len() + pinned.changes.len() == 0 {
+        remark(
+            out,
+            "note",
+            "nothing here is loaded; list your own agent's files in inoculate.toml",
+        )?;
+    }
     let memory = match pinned.journalled {
         0 => String::new(),
         count => format!(", {} journalled", counted(count, "memory file")),

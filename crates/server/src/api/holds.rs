@@ -58,7 +58,9 @@ fn find(asked: &Asked) -> Result<(Guard, Hold), Refusal> {
     let guard = asked.guard()?;
     match guard.hold(asked.id) {
         Ok(hold) => Ok((guard, hold)),
-        Err(Error::File { .. }) => Err(Refusal::new(404, "there is no such hold")),
+        Err(Error::File { .. }) => {
+            Err(Refusal::new(404, "there is no such hold; /inoculate/api/holds lists them"))
+        }
         Err(error) => Err(error.into()),
     }
 }

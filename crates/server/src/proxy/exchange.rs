@@ -22,6 +22,8 @@ pub struct Exchange {
     pub history: Vec<Arc<Heard>>,
     /// The id under which the provider stores what came before.
     pub continues: Option<String>,
+    /// A later request may continue from the reply.
+    pub is_stored: bool,
     pub has_stored_warning: bool,
     owed: Vec<String>,
 }
@@ -44,6 +46,7 @@ impl Exchange {
             api,
             history: stored.history.iter().cloned().chain(kept).collect(),
             continues,
+            is_stored: true,
             has_stored_warning: stored.has_warning,
             owed: stored.owed.clone(),
         }
@@ -150,7 +153,7 @@ impl Exchange {
             shared.backlog.add_text(self.agent.clone(), None, text);
         }
         let id = std::mem::take(&mut summary.id);
-        if id.is_empty() {
+        if id.is_empty() || !self.is_stored {
             return;
         }
         let stored = Stored {

@@ -75,7 +75,7 @@ pub async fn forward(
         }
         _ => {
             agent.unread.fetch_add((head.method == Method::POST).into(), Relaxed);
-            let stored = Api::stored_reply(&path).filter(|_| head.method == Method::GET);
+            let stored = Api::stored_reply(head.method.as_str(), &path);
             let sent = body
                 .take()
                 .map_or_else(|| body::whole(""), |body| body::unread(body, shared.client_idle()));
@@ -100,6 +100,10 @@ pub async fn forward(
         Some(exchange) if head.status.is_success() => pump::answer(exchange, head, reply).await,
         Some(_) if head.status.is_redirection() && head.headers.contains_key(header::LOCATION) => {
             Err(shared.provider_failed(502, "the provider redirects this request, which would take it past the guard; correct the upstream's URL or the path"))
+        }
+        Some(_) if head.status == hyper::StatusCode::NOT_FOUND => {
+            (shared.tell)("note", "the provider answered 404; check the model's name, and that /v1 is in just one of the upstream's URL and the agent's");
+            Ok(Response::from_parts(head, body::unread(reply, shared.provider_idle())))
         }
         _ => Ok(Response::from_parts(head, body::unread(reply, shared.provider_idle()))),
     }
@@ -137,7 +141,7 @@ async fn ask(
         Ok(Ok(response)) => Ok(response),
         Ok(Err(error)) => {
             let cause = std::iter::successors(Some(&*error as &dyn Error), |error| (*error).source()).last();
-            Err(shared.provider_failed(502, &format!("the provider could not be reached: {}", cause.unwrap_or(&*error))))
+            Err(shared.provider_failed(502, &format!("the provider could not be reached: {}; check the upstream's URL", cause.unwrap_or(&*error))))
         }
         Err(_) => Err(shared.provider_failed(504, "the provider did not answer in time; `provider_idle_seconds` in [serve.limits] sets the limit")),
     }

@@ -11,6 +11,10 @@ use crate::{Call, Error, Result};
 #[derive(Debug, Default)]
 pub struct Messages {
     blocks: Vec<Block>,
+    /// The ids of the calls that are being ruled on.
+    asked: Vec<String>,
+    /// The index of a call that the provider gave up on. It is left out, as from its stored reply.
+    abandoned: Option<u64>,
     has_released: bool,
     is_altered: bool,
 }
@@ -39,6 +43,7 @@ impl Messages {
 
     /// A reply that is not streamed, or the start of one that is.
     fn take_message(message: &Object, summary: &mut Summary) -> Result<Turn> {
+        summary.id = message.text("id")?.into_owned();
         let mut calls = Vec::new();
         for block in message.get("content")?.items()? {
             summary.said(block.object()?.get("text")?);
@@ -71,10 +76,8 @@ impl Messages {
             reason.0
         })
     }
-}
 
-impl Dialect for Messages {
-    fn take(&mut self, event: &Object, summary: &mut Summary) -> Result<Turn> {
+    fn take_event(&mut self, event: &Object, summary: &mut Summary) -> Result<Turn> {
         let (kind, index) = (event.text("type")?, event.get("index")?.number());
         summary.is_complete |= kind == "message_delta";
         let is_any_open = self.blocks.iter().any(|block| block.is_open);
@@ -90,7 +93,14 @@ impl Dialect for Messages {
         let Some(index) = index else { return Ok(Turn::Pass) };
         let delta = event.object("delta")?;
         summary.said(delta.get("text")?);
-        if let Some(call) = call_in(event.get("content_block")?)? {
+        let is_abandoned = |block: &mut Block| {
+            block.index == index && event.get("incomplete").is_ok_and(|it| it.0 == "true")
+        };
+        if self.blocks.pop_if(is_abandoned).is_some() {
+            self.abandoned = Some(index);
+            let is_whole = self.blocks.iter().all(|block| !block.is_open);
+            return if is_whole { Ok(self.whole_calls()) } else { Err(Error::Unfinished) };
+        } else if let Some(call) = call_in(event.get("content_block")?)? {
             self.blocks.push(Block { index, call, arguments: String::new(), is_open: true });
         } else if let Some(block) = self.blocks.iter_mut().rfind(|block| block.index == index) {
             block.arguments += &delta.text("partial_json")?;
@@ -102,17 +112,32 @@ impl Dialect for Messages {
         }
         Ok(Turn::Keep)
     }
+}
+
+impl Dialect for Messages {
+    fn take(&mut self, event: &Object, summary: &mut Summary) -> Result<Turn> {
+        let turn = self.take_event(event, summary)?;
+        if let Turn::Rule(calls) = &turn {
+            self.asked = calls.iter().map(|call| call.id.clone()).collect();
+        }
+        Ok(turn)
+    }
 
     fn release(
         &mut self,
         kept: &[Object],
         rulings: &[Ruling],
-        _: &mut Summary,
+        summary: &mut Summary,
     ) -> Result<Option<Vec<String>>> {
-        let blocks = std::mem::take(&mut self.blocks);
+        let (blocks, abandoned) = (std::mem::take(&mut self.blocks), self.abandoned.take());
+        let stopped = self.asked.iter().zip(rulings).filter_map(|(id, words)| {
+            let result = json!({"type": "tool_result", "tool_use_id": id, "content": words.as_ref()?, "is_error": true});
+            Some(json!({"role": "user", "content": [result]}).to_string())
+        });
+        summary.owed.extend(stopped);
         self.has_released |= rulings.iter().any(Option::is_none);
         self.is_altered |= rulings.iter().any(Option::is_some);
-        if !self.is_altered {
+        if !self.is_altered && abandoned.is_none() {
             return Ok(None);
         }
         // The stopped calls take the first of the run's indexes.
@@ -127,6 +152,7 @@ impl Dialect for Messages {
         for event in kept {
             let index = event.get("index")?.number();
             match (&event.text("type")?[..], moved.iter().find(|(old, ..)| Some(*old) == index)) {
+                _ if index.is_some() && index == abandoned => {}
                 ("message" | "", _) => events.push((0, self.rewrite_message(event, rulings)?)),
                 ("message_start", _) => {
                     let message = self.rewrite_message(&event.object("message")?, rulings)?;

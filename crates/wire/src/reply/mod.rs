@@ -146,6 +146,7 @@ impl Reply {
                 _ if json == "[DONE]" => self.dialect.take_end()?,
                 Ok(fields) => self.dialect.take(&fields, &mut self.summary)?,
                 Err(error) if !self.is_stream => return Err(error),
+                Err(_) if json.is_empty() && is_bare_error(&event) => Turn::Pass,
                 Err(_) if !is_whole && !json.is_empty() => return Err(Error::Unfinished),
                 Err(error) if SIGNS_OF_CALLS.iter().any(|sign| event.contains(sign)) => {
                     return Err(error);
@@ -213,6 +214,13 @@ impl Summary {
 
 fn json_of(event: &str, is_stream: bool) -> std::borrow::Cow<'_, str> {
     if is_stream { sse::data(event) } else { event.trim_start_matches('\u{feff}').trim().into() }
+}
+
+/// Gemini ends a stream that fails with JSON that is in no event.
+fn is_bare_error(event: &str) -> bool {
+    let node = Node(event.trim());
+    node.validate().is_ok()
+        && node.object().is_ok_and(|json| matches!(&json.fields[..], [(key, _)] if *key == "error"))
 }
 
 /// Without `alt=sse`, Gemini streams one array, whose items are then in `list`.

@@ -5,7 +5,6 @@ use std::collections::HashMap;
 use serde_json::{Value, json};
 
 use super::{Dialect, Ruling, Summary, Turn, map_items};
-use crate::call::CALL_ITEMS;
 use crate::json::{Node, Object};
 use crate::{Call, Error, Result};
 
@@ -249,7 +248,7 @@ impl Dialect for Responses {
                 }
                 Some(_) => {}
                 None if PIECES_OF_CALLS.iter().any(|start| kind.starts_with(start)) => {}
-                None if CALL_ITEMS.contains(&&event.object("item")?.text("type")?[..]) => {}
+                None if Call::of_item(&event.object("item")?)?.is_some() => {}
                 None => events.push(event.with(&[])),
             }
         }

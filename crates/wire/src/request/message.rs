@@ -65,6 +65,8 @@ pub struct Message {
 pub struct Passage {
     /// The id and name of the call that it answers. Either may be empty.
     pub call: Option<(String, String)>,
+    /// The call is still running, and will have another result.
+    pub is_interim: bool,
     /// Its blocks, joined. Of JSON, the strings.
     pub text: String,
     /// Where text can be added before and after it, unless the provider has signed it.
@@ -143,14 +145,14 @@ impl Reader<'_> {
             self.message.calls.push(call);
         } else if kind.ends_with("_output") {
             let id = if fields.get("call_id")?.is_absent() { "id" } else { "call_id" };
-            self.add(Some(answered(fields, id)?), &[fields.get("output")?])?;
+            let content = [fields.get("output")?, fields.get("result")?, fields.get("tools")?];
+            self.add(Some(answered(fields, id)?), &content)?;
         } else if kind == "reasoning" || kind.ends_with("_call") {
             // The provider has run these itself.
             self.message.role = Role::Model;
-            self.add(
-                Some(answered(fields, "id")?),
-                &[fields.get("output")?, fields.get("results")?],
-            )?;
+            let content = ["output", "outputs", "results", "error"].map(|key| fields.get(key));
+            let content = content.into_iter().collect::<Result<Vec<_>>>()?;
+            self.add(Some(answered(fields, "id")?), &content)?;
         } else if fields.get("content")?.is_absent() && fields.text("id")?.starts_with(STAND_IN) {
             // A reference to a message of ours, which the provider has never seen.
             let json =
@@ -175,7 +177,14 @@ impl Reader<'_> {
                     self.message.calls.push(Call::of_block(&block)?)
                 }
                 kind if kind.ends_with("tool_result") => {
-                    self.add(Some(answered(&block, "tool_use_id")?), &[block.get("content")?])?
+                    self.add(Some(answered(&block, "tool_use_id")?), &[block.get("content")?])?;
+                    if let Some(result) = self.message.passages.last_mut() {
+                        result.is_interim = block.text("status")? == "running";
+                    }
+                }
+                // These stand in the model's turn, and are not its own words.
+                kind @ ("compaction" | "mcp_tool_listing") => {
+                    self.add(Some((String::new(), kind.to_owned())), &[node])?
                 }
                 _ => said.push(node),
             }
@@ -197,6 +206,14 @@ impl Reader<'_> {
                 let strings =
                     strings.iter().map(|string| (*string, Some(string.0.len()) == longest));
                 self.push(Some(answered(&result, "id")?), &strings.collect::<Vec<_>>());
+            }
+            for key in ["toolResponse", "codeExecutionResult"] {
+                let result = Some(part.get(key)?).filter(|result| !result.is_absent());
+                let strings = result.iter().flat_map(|result| result.strings());
+                let strings: Vec<_> = strings.map(|string| (string, false)).collect();
+                if !strings.is_empty() {
+                    self.push(Some((String::new(), key.to_owned())), &strings);
+                }
             }
             said.push(if node.is_string() { node } else { part.get("text")? });
         }
@@ -223,7 +240,12 @@ impl Reader<'_> {
         });
         let texts: Vec<Cow<str>> =
             strings.iter().map(|(string, _)| unpacked(string.text(), PACKINGS)).collect();
-        self.message.passages.push(Passage { call, text: texts.join("\n\n"), ends });
+        self.message.passages.push(Passage {
+            call,
+            is_interim: false,
+            text: texts.join("\n\n"),
+            ends,
+        });
     }
 }
 
@@ -259,7 +281,8 @@ pub(super) fn prose<'a>(content: Node<'a>, found: &mut Vec<(Node<'a>, bool)>) ->
         let is_in = |names: &[&str], key: &str| names.iter().any(|name| is_named(key, name));
         let mut fields = block.fields.iter().filter(|(key, _)| !is_in(&NOT_PROSE, key));
         fields.try_for_each(|(key, value)| {
-            gather(*value, is_open && is_in(&PROSE, key), depth - 1, found)
+            let is_address = value.is_string() && is_named(key, "source");
+            gather(*value, is_open && is_in(&PROSE, key) && !is_address, depth - 1, found)
         })
     }
     gather(content, true, BLOCK_DEPTH, found)

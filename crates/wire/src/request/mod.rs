@@ -67,6 +67,7 @@ impl<'a> Request<'a> {
         let messages = if list.is_array() { std::mem::take(&mut top.list) } else { list.items()? };
         let (mut system, mut tools, mut lead) =
             (vec![top.get(system_key)?], vec![top.get("tools")?, top.get("functions")?], 0);
+        tools.push(top.object("prompt")?.get("variables")?);
         for message in messages.iter().filter(|_| api != Api::Gemini) {
             let fields = message.object()?;
             if Role::of(&fields)? != Role::System {
@@ -117,13 +118,20 @@ impl<'a> Request<'a> {
     /// The id of the reply or conversation that the provider has stored and this request continues.
     pub fn continues(&self) -> Result<Option<String>> {
         let conversation = self.top.get("conversation")?;
-        let id = self
-            .top
-            .get("previous_response_id")?
-            .or(conversation.object()?.get("id")?)
-            .or(conversation)
-            .text();
-        Ok((self.api == Api::Responses && !id.is_empty()).then(|| id.into_owned()))
+        let id = match self.api {
+            Api::Responses => {
+                let whole = conversation.object()?.get("id")?.or(conversation);
+                self.top.get("previous_response_id")?.or(whole)
+            }
+            Api::Messages => self.top.object("thread")?.get("previous_message_id")?,
+            Api::Chat | Api::Gemini => return Ok(None),
+        };
+        Ok(Some(id.text().into_owned()).filter(|id| !id.is_empty()))
+    }
+
+    /// Whether a later request may continue from the reply.
+    pub fn is_stored(&self) -> Result<bool> {
+        Ok(self.api == Api::Responses || !self.top.get("thread")?.is_absent())
     }
 
     fn prepend(&self, items: &[&str]) -> Vec<Edit> {

@@ -28,9 +28,10 @@ pub fn time(table: &mut Table, bed: &Bed) -> Result {
         ("verify", &["verify", "."], String::new()),
         ("gate: a write", &["guard", "--hook"], write.to_string()),
     ] {
-        time(feature, "wormhole-guard", peer("wormhole"), arguments, &input)?;
+        time(feature, "wormhole-guard", peer("wormhole-guard", "wormhole"), arguments, &input)?;
     }
-    let scanner = peer("skill-scanner").filter(|_| bed.size.skills <= MOST_SKILLS_FOR_SCANNER);
+    let scanner = peer("cisco-ai-skill-scanner", "skill-scanner")
+        .filter(|_| bed.size.skills <= MOST_SKILLS_FOR_SCANNER);
     time("scan the skills", "skill-scanner", scanner, &["scan-all", ".claude/skills"], "")?;
     let ripgrep = || Command::new("rg").arg("--version").output().ok().map(|_| Command::new("rg"));
     time("scan a text", "Floor", ripgrep(), &["--count", WORDS, "../scanned.md"], "")?;

@@ -71,7 +71,9 @@ impl Proxy {
     }
 
     pub fn tensorzero(folder: &Installation, upstream: SocketAddr) -> Result<Option<Self>> {
-        let (Some(mut python), config) = (peer("python"), folder.path("../tensorzero.toml")) else {
+        let (Some(mut python), config) =
+            (peer("tensorzero", "python"), folder.path("../tensorzero.toml"))
+        else {
             return Ok(None);
         };
         let text = format!(
@@ -100,7 +102,7 @@ impl Proxy {
 
     pub fn litellm(folder: &Installation, upstream: SocketAddr) -> Result<Option<Self>> {
         let (Some(mut litellm), address, config) =
-            (peer("litellm"), free_address()?, folder.path("../litellm.yaml"))
+            (peer("litellm", "litellm"), free_address()?, folder.path("../litellm.yaml"))
         else {
             return Ok(None);
         };

@@ -220,7 +220,7 @@ fn is_lost(error: &tokio_postgres::Error) -> bool {
 
 fn explain(fault: Fault) -> Error {
     match fault {
-        Fault::Silence => unusable("it does not answer"),
+        Fault::Silence => unusable("it does not answer; check its server"),
         Fault::Database(error) if error.code() == Some(&SqlState::UNDEFINED_TABLE) => {
             super::damaged(describe(&error))
         }
@@ -233,7 +233,8 @@ fn explain(fault: Fault) -> Error {
                 None if why.contains("UnknownIssuer") => {
                     "; `sslrootcert` in the URL names a certificate to trust"
                 }
-                _ => "",
+                None if why.contains("TLS") => "; `sslmode=disable` in the URL does without TLS",
+                _ => "; check its server, or give another URL with `inoculate fleet join`",
             };
             unusable(&(why + advice))
         }

@@ -2,6 +2,7 @@
 
 mod files;
 mod programs;
+mod sending;
 mod words;
 
 use std::collections::HashMap;
@@ -40,6 +41,10 @@ struct Shell<'a> {
     /// Where the command starts. Only the tree below it is searched.
     start: PathBuf,
     variables: HashMap<String, String>,
+    /// Where `popd` goes.
+    pushed: Vec<PathBuf>,
+    /// The files that substitutions have put into words.
+    substituted: Vec<PathBuf>,
     effects: Vec<Effect>,
     depth: usize,
     allowance: &'a Allowance,
@@ -52,6 +57,8 @@ pub fn effects(allowance: &Allowance, command: &str, place: &Place) -> Vec<Effec
         place: place.clone(),
         start: crate::tidy(&place.folder),
         variables: HashMap::new(),
+        pushed: Vec::new(),
+        substituted: Vec::new(),
         effects: Vec::new(),
         depth: 0,
         allowance,
@@ -139,7 +146,12 @@ impl Shell<'_> {
     fn assign(&mut self, node: Node, source: &str) -> Stream {
         let value = node.child_by_field_name("value").map(|value| self.word(value, source));
         if let Some(name) = node.child_by_field_name("name") {
-            self.variables.insert(source[name.byte_range()].to_owned(), value.unwrap_or_default());
+            let (appends, name) =
+                (source[name.end_byte()..].starts_with("+="), &source[name.byte_range()]);
+            let old = if appends { self.variable(name) } else { String::new() };
+            if self.allowance.spend(old.len()) {
+                self.variables.insert(name.to_owned(), old + &value.unwrap_or_default());
+            }
         }
         Stream::Text(String::new())
     }

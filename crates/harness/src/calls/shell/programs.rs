@@ -6,15 +6,13 @@ use crate::calls::patch;
 
 /// These change no file, whatever their arguments.
 const READERS: &str = "[ [[ basename cal cmp comm cut date df diff dirname du egrep exit false fgrep file fold grep head \
-    hostname id jq less ls md5sum mkdir more nl od paste popd printenv ps read readlink realpath return rg rmdir seq set \
+    hostname id jq less ls md5sum mkdir more nl od paste printenv ps read readlink realpath return rg rmdir seq set \
     sha1sum sha256sum sleep stat tac tail test tr true type uname unset wait wc which whoami :";
 /// These run the rest of their arguments.
 const WRAPPERS: &str =
     "builtin busybox command doas env exec ionice nice nohup setsid stdbuf sudo time timeout xargs";
 const SHELLS: &str = "sh bash zsh dash ksh fish source .";
 const INTERPRETERS: &str = "python python3 perl ruby node php";
-/// These can carry text to other agents and people.
-const SENDERS: &str = "curl wget gh glab mail mailx sendmail nc ssh tmux claude codex gemini openclaw opencode hermes";
 const OWNER_COMMANDS: &str =
     "pin restore review init uninstall clean run serve fleet hook check prune export post-alert";
 /// These leave the working tree alone.
@@ -40,10 +38,7 @@ impl Shell<'_> {
             let paths = arguments.iter().filter(|word| word.len() < 4096 && !word.starts_with('-'));
             self.effects.extend(paths.map(|word| Effect::Touch(self.place.path(word))));
         }
-        if is_in(SENDERS, name) {
-            let piped = if let Stream::Text(text) = input { text } else { "" };
-            self.effects.push(Effect::Send(None, format!("{}\n\n{piped}", arguments.join("\n\n"))));
-        }
+        self.note_sending(name, arguments, input);
         let output = self.dispatch(name, arguments, input);
         self.depth -= 1;
         output
@@ -62,9 +57,29 @@ impl Shell<'_> {
             "cat" if operands.is_empty() => return input.clone(),
             "cat" if operands.len() == 1 => return Stream::File(self.place.path(operands[0])),
             "cat" => {}
-            "cd" | "pushd" => {
-                self.place.folder = self.place.path(operands.first().map_or("~", |folder| folder));
+            "cd" | "pushd" | "popd" => {
+                let folder = match operands.first() {
+                    _ if name == "popd" => self.pushed.pop().unwrap_or(self.place.folder.clone()),
+                    None if arguments.contains(&"-".to_owned()) => {
+                        self.place.path(&self.variable("OLDPWD"))
+                    }
+                    folder => self.place.path(folder.map_or("~", |folder| folder)),
+                };
+                let left = std::mem::replace(&mut self.place.folder, folder);
+                self.variables.insert("OLDPWD".to_owned(), left.display().to_string());
+                self.pushed.extend((name == "pushd").then_some(left));
                 return Stream::Text(String::new());
+            }
+            // The package may be other than the program of that name.
+            "npx" | "bunx" => {
+                self.effects.push(Effect::Opaque);
+                return self.wrapped(name, arguments, input);
+            }
+            "env" if arguments.len() > 1 && is_in("-C --chdir", &arguments[0]) => {
+                return self.apart(|shell| {
+                    shell.place.folder = shell.place.path(&arguments[1]);
+                    shell.wrapped(name, &arguments[2..], input)
+                });
             }
             "eval" if self.has_download => {
                 self.effects.extend([Effect::Risky("runs a download"), Effect::Opaque])

@@ -57,6 +57,10 @@ impl Shell<'_> {
                 Stream::Text(text) if node.kind() == "command_substitution" => {
                     text.trim_end_matches('\n').to_owned()
                 }
+                Stream::File(path) => {
+                    self.substituted.push(path);
+                    UNKNOWN.into()
+                }
                 output => {
                     self.has_download |= matches!(output, Stream::Download);
                     UNKNOWN.into()

@@ -44,6 +44,7 @@ pub fn request(
     let (request, in_force) =
         (Request::parse(api, body)?, agent.site.in_force(may_wait).ok_or(Halt::MustWait)?);
     let mut exchange = Exchange::continuing(shared, agent.clone(), api, request.continues()?);
+    exchange.is_stored = request.is_stored()?;
     let scope = shared.memory.key(0, [agent.name.as_bytes(), in_force.revision().bytes()]);
     let mut inspector = Inspector {
         shared,

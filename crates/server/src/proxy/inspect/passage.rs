@@ -21,7 +21,8 @@ impl Inspector<'_> {
         } else {
             None
         };
-        let (call, afterword) = self.check_after(id, call)?;
+        let (call, afterword) =
+            if passage.is_interim { (call, None) } else { self.check_after(id, call)? };
         let usual = memory.usual.get(&key);
         let current = usual
             .as_ref()
