@@ -57,6 +57,8 @@ mod tests {
 
     #[test]
     fn each_command_has_an_example_that_parses() {
-        check_examples(&Arguments::command(), "inoculate");
+        let mut command = Arguments::command().disable_help_subcommand(true);
+        command.build();
+        check_examples(&command, "inoculate");
     }
 }

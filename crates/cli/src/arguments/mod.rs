@@ -35,6 +35,7 @@ pub struct Arguments {
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Show what agents load on waking, who can change it, and whether any of it spreads itself
     #[command(after_help = format!("Examples:\n  inoculate audit\n  inoculate audit ~/.openclaw/workspace --format sarif\n\n{EXIT_STATUS}"))]

@@ -127,7 +127,8 @@ impl Event {
                     .to_owned(),
             );
         }
-        let json = &String::from_utf8_lossy(json.trim_ascii_end());
+        let json = json.trim_ascii_end();
+        let json = &str::from_utf8(json).map_or_else(|_| String::from_utf8_lossy(json), Into::into);
         let event: Self = read_json(json)
             .map_err(|error| error.to_string().replace(" at line 1 column ", " at column "))?;
         if event.kind == EventKind::Send && event.path.is_some() {
