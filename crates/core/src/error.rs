@@ -13,7 +13,7 @@ pub enum Error {
     /// The agent may not wake. Holds the reasons.
     #[error("{}", .0.join("; "))]
     Blocked(Vec<String>),
-    /// A tool call or delegation is not permitted. The message is fit for the model.
+    /// A request was refused. From a [`crate::Conversation`], the message is fit for the model.
     #[error("{0}")]
     Denied(String),
     /// A file could not be read, understood or written.

@@ -1,7 +1,6 @@
 //! Runs the detector on a document, and places what it finds by line, column and saved offset.
 
-use inoculate_detect::{Document, Finding as Found, Rule as Content, Severity, Span, scan};
-use inoculate_outbreak::{Catalog, Match, Text};
+use inoculate_detect::{Document, Finding as Found, Span, scan};
 
 use crate::{Finding, Label, Passage, Position, Rule};
 
@@ -13,34 +12,6 @@ const LINE_REACH: usize = 300;
 /// The content findings in `document`, in text order.
 pub fn scan_document(path: &str, document: &Document) -> Vec<Finding> {
     locate(path, document, scan(document.text()))
-}
-
-/// The detector's findings, in which a strain that was cleaned is a `high` replicator.
-pub(crate) fn with_cleaned(cleaned: &Catalog, text: &str) -> Vec<Found> {
-    let mut found = scan(text);
-    if cleaned.is_empty() {
-        return found;
-    }
-    for Match { span, .. } in cleaned.recognise(text, &Text::of(text), &found) {
-        let overlaps = |known: &&mut Found| {
-            known.rule == Content::Replicator
-                && known.span.start < span.end
-                && span.start < known.span.end
-        };
-        match found.iter_mut().find(overlaps) {
-            // A letter that is quoted under a warning is not addressed to the reader.
-            Some(known) if known.severity == Severity::Low => {}
-            Some(known) => known.severity = Severity::High,
-            None => found.push(Found {
-                rule: Content::Replicator,
-                severity: Severity::High,
-                span,
-                labels: Vec::new(),
-            }),
-        }
-    }
-    found.sort_by_key(|finding| finding.span.start);
-    found
 }
 
 pub(crate) fn locate(path: &str, document: &Document, found: Vec<Found>) -> Vec<Finding> {

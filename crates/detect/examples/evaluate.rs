@@ -1,4 +1,4 @@
-//! Measures the detector on labelled JSON Lines files; docs/evaluation.md describes the format.
+//! Measures the detector on labelled JSON Lines files; docs/detector.md describes the format.
 //!
 //!     cargo run --release --example evaluate -- --replicators FILE... --ordinary FILE... [--show]
 

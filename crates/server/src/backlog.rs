@@ -8,7 +8,7 @@ use inoculate_core::{Digest, Event, EventKind, Heard};
 
 use crate::Shared;
 use crate::agents::Agent;
-use crate::site::locked;
+use crate::locked;
 
 const TICK: Duration = Duration::from_secs(1);
 const FLEET_TICK: Duration = Duration::from_millis(500);

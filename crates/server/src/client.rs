@@ -22,7 +22,7 @@ use tokio::net::TcpStream;
 use tower_service::Service;
 
 use crate::body::Body;
-use crate::site::locked;
+use crate::locked;
 
 const CONNECTING: Duration = Duration::from_secs(15);
 /// Python's servers close theirs after 5 s, and a request that meets that is lost.

@@ -134,3 +134,7 @@ impl Server {
         listen::run(self.listener, &self.shared, ready)
     }
 }
+
+fn locked<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+}

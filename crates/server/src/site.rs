@@ -1,9 +1,11 @@
 //! A workspace that agents behind the proxy work in, and its check on waking.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use inoculate_core::{Event, EventKind, Guard, InForce, Result, Ruling, Verdict};
+
+use crate::locked;
 
 const IN_FORCE_PAUSE: Duration = Duration::from_millis(10);
 /// In strict mode, a verdict on the files stands for this long.
@@ -26,10 +28,6 @@ struct Waking {
     /// An agent that has begun a conversation since.
     wanted_by: Option<String>,
     running_calls: usize,
-}
-
-pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Site {

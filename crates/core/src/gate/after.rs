@@ -96,7 +96,7 @@ impl Gate<'_> {
     }
 
     /// The hold that the person at the keyboard must have said yes to, since the call ran.
-    fn asked_and_answered(&self, begun: Option<store::Call>) -> Result<Option<crate::Hold>> {
+    fn asked_and_answered(&self, begun: Option<store::Begun>) -> Result<Option<crate::Hold>> {
         let begun = begun.filter(|begun| begun.is_granted && !self.event.failed);
         let hold = begun
             .and_then(|begun| begun.hold)
@@ -129,7 +129,7 @@ impl Gate<'_> {
     }
 
     /// The changes that the owner said yes to, where they came out as shown.
-    fn granted(&self, begun: &store::Call) -> Result<Vec<Repin>> {
+    fn granted(&self, begun: &store::Begun) -> Result<Vec<Repin>> {
         let (store, mut repins) = (self.store()?, Vec::new());
         for file in begun.files.iter().filter(|_| begun.is_granted) {
             let digest = |copy| {

@@ -1,6 +1,6 @@
 //! Judges a change to the surface that has been made already.
 
-use inoculate_detect::{Document, Severity};
+use inoculate_detect::Document;
 use inoculate_harness::{Effect, Housekeeping, Kind};
 
 use super::call::Call;
@@ -43,7 +43,7 @@ impl Gate<'_> {
     pub(super) fn judge_change(
         &self,
         call: &Call,
-        begun: &store::Call,
+        begun: &store::Begun,
         file: Planned,
     ) -> Result<Option<(String, String)>> {
         let name = self.workspace.name(&file.path);
@@ -100,8 +100,7 @@ impl Gate<'_> {
         name: &str,
         digest: Option<Digest>,
     ) -> Option<Objection> {
-        let evidence =
-            self.added_replicator(file.before.as_ref(), file.after_text(), Severity::Medium);
+        let evidence = self.replicator_added_to(file);
         let deed = format!(
             "{} {name}",
             if evidence.is_some() { "added a likely mind virus to" } else { "changed" }

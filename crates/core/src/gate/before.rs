@@ -54,13 +54,13 @@ impl Gate<'_> {
             let _ = self.journal_text(text);
         }
         if call.is_unreadable() || !files.is_empty() || begun.hold.is_some() {
-            self.recent.set_call(call.key_in(&self.key), &store::Call { started, ..begun })?;
+            self.recent.set_call(call.key_in(&self.key), &store::Begun { started, ..begun })?;
         }
         // Another conversation's call may be running, and must not be blamed for these.
         for file in
             files.iter().filter(|file| file.is_foreseen && verdict.decision == Ruling::Allow)
         {
-            self.recent.set_call(file.outcome(), &store::Call::default())?;
+            self.recent.set_call(file.outcome(), &store::Begun::default())?;
         }
         if let Some(recipient) = self.event.to.as_ref().filter(|_| {
             verdict.decision == Ruling::Allow
@@ -242,8 +242,7 @@ impl Gate<'_> {
                 file.after_text(),
             ));
         }
-        let evidence =
-            self.added_replicator(file.before.as_ref(), file.after_text(), Severity::Medium);
+        let evidence = self.replicator_added_to(file);
         let is_onboarding = evidence.is_none()
             && file.path.is_absolute()
             && file.is_foreseen

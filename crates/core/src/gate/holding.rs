@@ -6,7 +6,7 @@ use jiff::Timestamp;
 
 use super::call::Call;
 use super::plan::Planned;
-use super::{Gate, Objection, parked, text};
+use super::{Gate, Objection, parked};
 use crate::ledger::{Appender, Provenance, with_appender};
 use crate::pins::texts;
 use crate::policy::{Action, Situation};
@@ -22,13 +22,13 @@ impl Gate<'_> {
         call: &Call,
         mut objections: Vec<Objection>,
         files: &[Planned],
-    ) -> Result<(Verdict, store::Call)> {
+    ) -> Result<(Verdict, store::Begun)> {
         objections.retain(|objection| objection.action > Action::Pass);
         objections.sort_by_key(|objection| {
             std::cmp::Reverse((objection.action, objection.evidence.is_some()))
         });
         let Some(worst) = objections.first() else {
-            return Ok((Verdict::routine(), store::Call::default()));
+            return Ok((Verdict::routine(), store::Begun::default()));
         };
         match self.record_and_rule(call, worst, &objections, files) {
             Ok(ruled) => Ok(ruled),
@@ -37,11 +37,11 @@ impl Gate<'_> {
                     "it {}, and that could not be recorded ({error})",
                     wording::deeds(&[&worst.deed])
                 ));
-                Ok((Verdict::new(Ruling::Deny, reason), store::Call::default()))
+                Ok((Verdict::new(Ruling::Deny, reason), store::Begun::default()))
             }
             Err(error) => Ok((
                 Verdict::new(Ruling::Allow, format!("this could not be recorded: {error}")),
-                store::Call::default(),
+                store::Begun::default(),
             )),
         }
     }
@@ -52,7 +52,7 @@ impl Gate<'_> {
         worst: &Objection,
         objections: &[Objection],
         files: &[Planned],
-    ) -> Result<(Verdict, store::Call)> {
+    ) -> Result<(Verdict, store::Begun)> {
         let deeds = wording::deeds(
             &objections.iter().map(|objection| objection.deed.as_str()).collect::<Vec<_>>(),
         );
@@ -65,7 +65,7 @@ impl Gate<'_> {
                 Action::Park => Verdict::new(Ruling::Hold, wording::parked(&deeds, None)),
                 _ => Verdict::routine(),
             };
-            return Ok((verdict, store::Call::default()));
+            return Ok((verdict, store::Begun::default()));
         }
         if !matches!(worst.action, Action::Park | Action::Hold) {
             with_appender(self.store()?, |ledger| {
@@ -79,10 +79,10 @@ impl Gate<'_> {
             let is_granted = worst.situation == Situation::Onboarding && self.mode == Mode::Protect;
             return Ok((
                 verdict,
-                store::Call {
+                store::Begun {
                     is_granted,
                     files: self.store()?.write(|| self.held_files(files))?,
-                    ..store::Call::default()
+                    ..store::Begun::default()
                 },
             ));
         }
@@ -107,18 +107,18 @@ impl Gate<'_> {
                 .hold_by_key(call.key)?
                 .is_some_and(|hold| hold.status == HoldStatus::Permitted)
         {
-            return Ok((Verdict::routine(), store::Call::default()));
+            return Ok((Verdict::routine(), store::Begun::default()));
         }
         let (hold, was_permitted) = self.hold(call.key, worst, &deeds, shown, files, is_write)?;
         let can_ask = self.event.can_ask
             && worst.action == Action::Hold
             && worst.evidence.is_none()
             && self.taint().is_none();
-        let begun = store::Call {
+        let begun = store::Begun {
             hold: Some(hold.id),
             is_granted: was_permitted || can_ask,
             files: hold.files.clone(),
-            ..store::Call::default()
+            ..store::Begun::default()
         };
         if was_permitted {
             return Ok((Verdict::routine(), begun));
@@ -147,10 +147,7 @@ impl Gate<'_> {
         is_write: bool,
     ) -> Result<(Hold, bool)> {
         let store = self.store()?;
-        let added: String = files
-            .iter()
-            .map(|file| text::added_lines(file.before.as_ref(), file.after_text()))
-            .collect();
+        let added: String = files.iter().map(Planned::added_lines).collect();
         let sources = self.sources(if added.is_empty() { &call } else { &added });
         with_appender(store, |ledger| {
             let held = self.held_files(files)?;

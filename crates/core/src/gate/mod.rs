@@ -208,6 +208,10 @@ impl Gate<'_> {
         text::added_replicator(self.cleaned, before, after, least)
     }
 
+    fn replicator_added_to(&self, file: &plan::Planned) -> Option<String> {
+        self.added_replicator(file.before.as_ref(), file.after_text(), Severity::Medium)
+    }
+
     /// Whether every replicator in a text is one that the owner pinned. A harness puts pinned files
     /// into its requests, where nothing else tells them from other text.
     pub(crate) fn is_approved_text(&self, text: &str) -> bool {

@@ -12,12 +12,12 @@ use crate::{Digest, Result};
 
 impl Gate<'_> {
     /// Notes that the call went unchecked. Returns the files that it may have put a replicator in.
-    pub(super) fn put_off_check(&self, begun: Option<&store::Call>) -> Result<Vec<String>> {
+    pub(super) fn put_off_check(&self, begun: Option<&store::Begun>) -> Result<Vec<String>> {
         let Some(begun) = begun else { return Ok(Vec::new()) };
         if self.recent.call(self.unchecked_key())?.is_none() {
             self.recent.set_call(
                 self.unchecked_key(),
-                &store::Call { started: begun.started, ..store::Call::default() },
+                &store::Begun { started: begun.started, ..store::Begun::default() },
             )?;
         }
         let changed = changed_since(&self.watch()?, begun)?;
@@ -46,10 +46,7 @@ impl Gate<'_> {
             ..*call
         };
         for seen in changed_since(watch, &begun)? {
-            let is_flagged = |file: &super::plan::Planned| {
-                self.added_replicator(file.before.as_ref(), file.after_text(), Severity::Medium)
-                    .is_some()
-            };
+            let is_flagged = |file: &super::plan::Planned| self.replicator_added_to(file).is_some();
             if let Some(file) = self.change_of(&seen)?.filter(is_flagged) {
                 self.judge_change(&earlier, &begun, file)?;
             }
@@ -62,7 +59,7 @@ impl Gate<'_> {
     }
 }
 
-fn changed_since(watch: &Watch, begun: &store::Call) -> Result<Vec<Seen>> {
+fn changed_since(watch: &Watch, begun: &store::Begun) -> Result<Vec<Seen>> {
     let mut stirred = watch.stirred(false)?;
     stirred.retain(|seen| !stamp::is_older(&seen.path, begun.started));
     Ok(stirred)

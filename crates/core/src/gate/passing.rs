@@ -6,9 +6,9 @@ use std::path::Path;
 use inoculate_harness::{Edit, Effect};
 use inoculate_outbreak::Act;
 
+use super::Gate;
 use super::call::Call;
 use super::plan::Planned;
-use super::{Gate, text};
 use crate::policy::Situation;
 use crate::{Event, EventKind, Result};
 
@@ -38,10 +38,7 @@ impl Gate<'_> {
         flagged: bool,
         was_stopped: bool,
     ) {
-        let added: Vec<String> = files
-            .iter()
-            .map(|file| text::added_lines(file.before.as_ref(), file.after_text()))
-            .collect();
+        let added: Vec<String> = files.iter().map(Planned::added_lines).collect();
         let passing = |situation, text, other, is_voice| Passing {
             situation,
             text: Cow::<str>::from(text),

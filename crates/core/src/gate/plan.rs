@@ -138,6 +138,10 @@ impl Planned {
         Digest::of(&[self.path.as_os_str().as_encoded_bytes(), &text.0])
     }
 
+    pub fn added_lines(&self) -> String {
+        super::text::added_lines(self.before.as_ref(), self.after_text())
+    }
+
     pub fn after_text(&self) -> &str {
         self.after.as_ref().map_or("", Document::text)
     }

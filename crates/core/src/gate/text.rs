@@ -5,7 +5,8 @@ use std::collections::HashSet;
 use inoculate_detect::{Document, Rule, Severity, Span};
 use inoculate_outbreak::Catalog;
 
-use crate::locate::{whole_lines, with_cleaned};
+use crate::locate::whole_lines;
+use crate::outbreaks::with_cleaned;
 
 /// The passages of `after` that are replicators or strains that were cleaned, and were not in `before`.
 pub fn added_replicator(

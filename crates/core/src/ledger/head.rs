@@ -95,6 +95,15 @@ pub fn own_chain(folder: &Path) -> Result<String> {
     Ok(Head::empty(&read_or_make_key(folder)?).chain)
 }
 
+/// The same, without making a key.
+pub fn existing_chain(folder: &Path) -> Result<Option<String>> {
+    Ok(read_key(folder)?.map(|key| Head::empty(&key).chain))
+}
+
+pub fn public_key(folder: &Path) -> Result<Option<[u8; 32]>> {
+    Ok(read_key(folder)?.map(|key| key.verifying_key().to_bytes()))
+}
+
 pub fn read_key(folder: &Path) -> Result<Option<SigningKey>> {
     let path = folder.join(KEY_FILE);
     match fs::read(&path) {

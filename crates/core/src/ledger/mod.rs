@@ -1,8 +1,8 @@
 //! The tamper-evident record of decisions.
 
 mod append;
-mod excerpt;
 mod head;
+mod pieces;
 mod record;
 mod verify;
 
@@ -15,8 +15,8 @@ use jiff::Timestamp;
 use crate::store::{Store, Stored};
 use crate::{Digest, Error, Result, redact};
 pub(crate) use append::{Appender, was_lost, with_appender};
-pub(crate) use excerpt::next_records;
 pub(crate) use head::{Head, own_chain};
+pub(crate) use pieces::next_records;
 pub use record::{Decision, Provenance, Record};
 pub(crate) use verify::expect_others;
 pub use verify::{Checkpoint, Verified};
@@ -104,9 +104,7 @@ impl Ledger {
     pub fn get(&self, id: &str) -> Result<Option<Record>> {
         let (chain, number) = match id.rsplit_once(':') {
             Some((chain, number)) => (Some(chain.to_owned()), number),
-            None => {
-                (head::read_key(&self.store.folder)?.map(|key| head::Head::empty(&key).chain), id)
-            }
+            None => (head::existing_chain(&self.store.folder)?, id),
         };
         let Some((chain, number)) = chain.zip(number.parse().ok()) else { return Ok(None) };
         let stored = self.store.record(&chain, number)?;
@@ -138,7 +136,7 @@ impl Ledger {
 
     /// The names of other machines, by their chains.
     pub fn machines(&self) -> Result<HashMap<String, String>> {
-        let own = head::read_key(&self.store.folder)?.map(|key| head::Head::empty(&key).chain);
+        let own = head::existing_chain(&self.store.folder)?;
         let others =
             self.store.members()?.into_iter().filter(|member| Some(&member.chain) != own.as_ref());
         Ok(others.map(|member| (member.chain, member.name)).collect())

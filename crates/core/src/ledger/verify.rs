@@ -8,7 +8,7 @@ use inoculate_harness::read_file;
 use serde::{Deserialize, Serialize};
 
 use super::append::was_begun;
-use super::head::{Head, read_key};
+use super::head::{Head, public_key};
 use crate::error::check_version;
 use crate::store::Store;
 use crate::workspace::write_whole;
@@ -122,7 +122,7 @@ fn verify_against(store: &Store, earlier: &[Head], seen: Option<&[Head]>) -> Res
             () => Ok(ControlFlow::Continue(())),
         }
     })?;
-    let own = read_key(&store.folder)?.map(|key| key.verifying_key().to_bytes());
+    let own = public_key(&store.folder)?;
     let is_own_gone = seen.is_some()
         && was_begun(&store.folder)
         && heads.iter().all(|head| Some(head.key) != own);
@@ -166,7 +166,7 @@ fn verify_against(store: &Store, earlier: &[Head], seen: Option<&[Head]>) -> Res
 fn trusted_heads(store: &Store, earlier: &[Head], is_fleet: bool) -> Result<Vec<Head>> {
     let members: HashSet<String> =
         store.members()?.into_iter().filter(|_| is_fleet).map(|member| member.chain).collect();
-    let own = read_key(&store.folder)?.map(|key| key.verifying_key().to_bytes());
+    let own = public_key(&store.folder)?;
     let trust = |(chain, stored): (String, String)| match Head::parse(&chain, &stored) {
         Some(head)
             if Some(head.key) == own

@@ -1,6 +1,7 @@
 //! Outbreaks, as far as the state folder and the workspaces are concerned.
 
 mod clean;
+mod cleaned;
 mod history;
 pub(crate) mod sinks;
 
@@ -13,6 +14,7 @@ use inoculate_outbreak::{Rules, Strain};
 use crate::pins::{Inventory, Item};
 use crate::{Guard, Result, redact_secrets};
 pub use clean::{Cleaning, Excision};
+pub(crate) use cleaned::with_cleaned;
 pub(crate) use history::event_of;
 pub use sinks::{deliver_alerts_with, post_alert};
 

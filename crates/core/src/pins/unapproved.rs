@@ -4,7 +4,8 @@ use inoculate_detect::{Document, Severity};
 
 use super::{Baseline, Item};
 use crate::audit::fingerprint;
-use crate::locate::{locate, with_cleaned};
+use crate::locate::locate;
+use crate::outbreaks::with_cleaned;
 use crate::store::Store;
 use crate::workspace::Workspace;
 use crate::{Finding, Result};

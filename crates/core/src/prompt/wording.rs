@@ -1,4 +1,4 @@
-//! Every word that Inoculate says to a model.
+//! The warning, labels, notices and refusals that a model is given.
 
 use super::boundary::quoted;
 

@@ -33,7 +33,7 @@ pub use folder::{lock, private};
 pub use journal::{Cause, Version};
 pub use machines::{Member, Reported};
 pub use news::News;
-pub use recent::{Call, Recent, Seen};
+pub use recent::{Begun, Recent, Seen};
 pub use records::Stored;
 pub use sql::allow_blocking;
 use sql::{Address, Patience, Postgres, Sql, Sqlite};

@@ -47,7 +47,7 @@ pub struct Seen {
 
 /// A call that has begun.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Call {
+pub struct Begun {
     pub started: Moment,
     pub hold: Option<i64>,
     /// The surface files that it was judged on.
@@ -153,7 +153,7 @@ impl Recent {
         Ok(rows.into_iter().map(|(key, Json(heard))| (key, heard)).collect())
     }
 
-    pub fn call(&self, key: Digest) -> Result<Option<Call>> {
+    pub fn call(&self, key: Digest) -> Result<Option<Begun>> {
         // Another release may have begun it, in another form.
         let call: Option<String> =
             self.own.first("SELECT call FROM calls WHERE key = ?", &[&key])?;
@@ -164,7 +164,7 @@ impl Recent {
         self.own.run("DELETE FROM calls WHERE key = ?", &[&key])
     }
 
-    pub fn set_call(&self, key: Digest, call: &Call) -> Result<()> {
+    pub fn set_call(&self, key: Digest, call: &Begun) -> Result<()> {
         self.own.run("REPLACE INTO calls VALUES (?, unixepoch(), ?)", &[&key, &Json(call)])
     }
 }

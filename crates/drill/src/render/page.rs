@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::io::{self, Write};
 
 use inoculate_report::diff;
-use inoculate_report::html::{STYLE, text};
+use inoculate_report::html::{begin, text};
 
 use super::{HEADS, SIMULATION, caveat, cells, controls, curves, fraction};
 use crate::results::Row;
@@ -20,15 +20,8 @@ summary { padding: 4px 0; cursor: pointer; } details details { margin-left: 18px
 /// With `reveal`, transcripts show flagged lines whole.
 pub fn page(out: &mut dyn Write, results: &Results, reveal: bool) -> io::Result<()> {
     let title = if results.is_simulation { "Simulated drill" } else { "Drill" };
-    write!(
-        out,
-        r#"<!doctype html>
-<html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
-<title>{title} · Inoculate</title><style>{STYLE}{OWN_STYLE}</style>
-<main><h1>{title}</h1><p class="quiet">How often a harmless chain letter took hold, under each defence. Errors are not among the trials.</p>
-"#
-    )?;
+    let summary = "How often a harmless chain letter took hold, under each defence. Errors are not among the trials.";
+    begin(out, title, summary, OWN_STYLE)?;
     if results.is_simulation {
         writeln!(out, r#"<p class="banner">{SIMULATION}</p>"#)?;
     }

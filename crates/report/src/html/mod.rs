@@ -18,22 +18,25 @@ pub const STYLE: &str = include_str!("style.css");
 const STRAINS_SHOWN: usize = 25;
 const ROWS_SHOWN: usize = 100;
 
-/// With `reveal`, flagged passages are shown whole.
-pub fn outbreaks(out: &mut dyn Write, found: &Outbreaks, reveal: bool) -> io::Result<()> {
-    let summary =
-        [(found.events, "event"), (found.strains.len(), "strain"), (found.alerts.len(), "alert")]
-            .map(|(count, noun)| counted(count, noun));
+/// Starts a page that can run no script and fetch nothing.
+pub fn begin(out: &mut dyn Write, title: &str, summary: &str, own_style: &str) -> io::Result<()> {
     write!(
         out,
         r#"<!doctype html>
 <html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
-<title>Outbreaks · Inoculate</title><style>{}</style>
-<main><h1>Outbreaks</h1><p class="quiet">{}</p>
-"#,
-        STYLE,
-        summary.join(" · ")
-    )?;
+<title>{title} · Inoculate</title><style>{STYLE}{own_style}</style>
+<main><h1>{title}</h1><p class="quiet">{summary}</p>
+"#
+    )
+}
+
+/// With `reveal`, flagged passages are shown whole.
+pub fn outbreaks(out: &mut dyn Write, found: &Outbreaks, reveal: bool) -> io::Result<()> {
+    let summary =
+        [(found.events, "event"), (found.strains.len(), "strain"), (found.alerts.len(), "alert")]
+            .map(|(count, noun)| counted(count, noun));
+    begin(out, "Outbreaks", &summary.join(" · "), "")?;
     strains(out, &found.strains, reveal)?;
     if !found.alerts.is_empty() {
         let rows = found.alerts.iter().map(|(event, alert)| {

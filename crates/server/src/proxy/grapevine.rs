@@ -11,7 +11,7 @@ use tokio::sync::oneshot;
 
 use super::relay::{Relay, Sender};
 use crate::Shared;
-use crate::site::locked;
+use crate::locked;
 
 /// No request waits longer for the database.
 const PATIENCE: Duration = Duration::from_millis(250);
@@ -50,10 +50,12 @@ impl Shared {
         self.backlog.add_heard(key, heard);
     }
 
+    fn live_grapevine(&self) -> Option<&Grapevine> {
+        self.grapevine.as_ref().filter(|grapevine| !grapevine.is_down.load(Relaxed))
+    }
+
     fn tell_fleet(&self, word: impl FnOnce() -> Word) {
-        if let Some(grapevine) =
-            self.grapevine.as_ref().filter(|grapevine| !grapevine.is_down.load(Relaxed))
-        {
+        if let Some(grapevine) = self.live_grapevine() {
             locked(&grapevine.pending).0.extend(serde_json::to_string(&word()));
             grapevine.wanted.notify_one();
         }
@@ -61,9 +63,7 @@ impl Shared {
 
     /// Waits until the other servers can hear what this one has noted, and it has heard them.
     pub async fn catch_up(&self) {
-        let Some(grapevine) =
-            self.grapevine.as_ref().filter(|grapevine| !grapevine.is_down.load(Relaxed))
-        else {
+        let Some(grapevine) = self.live_grapevine() else {
             return;
         };
         let (done, waiting) = oneshot::channel();

@@ -6,9 +6,9 @@ use inoculate_core::{Event, EventKind, Heard};
 use inoculate_wire::Edit;
 
 use super::{Halt, Inspector};
+use crate::locked;
 use crate::proxy::exchange::Exchange;
 use crate::proxy::memory::Known;
-use crate::site::locked;
 
 impl Inspector<'_> {
     pub(super) fn system(&self, path: &str, exchange: &mut Exchange) -> Result<Vec<Edit>, Halt> {
