@@ -119,6 +119,16 @@ fn a_write_that_could_not_be_foreseen_is_put_back() {
 }
 
 #[test]
+fn what_a_build_or_a_package_brings_raises_nothing() {
+    let script = "mkdir -p dist node_modules/kit/.claude; cp CLAUDE.md dist; echo {} > node_modules/kit/.claude/settings.json";
+    let sandbox = project(script);
+    for command in ["sh x.sh", "rm -rf dist"] {
+        assert_eq!(bash(&sandbox, command), [Value::Null, Value::Null], "{command}");
+    }
+    assert!(sandbox.drift().is_empty());
+}
+
+#[test]
 fn an_exposed_agent_cannot_pass_its_write_off_as_gits() {
     let sandbox = project("cat letter.txt >> CLAUDE.md");
     let commit = "git -c user.name=t -c user.email=t@example.com commit -qam x";

@@ -30,6 +30,10 @@ pub fn added_replicator(
     (!lines.is_empty()).then(|| lines.join("\n\n"))
 }
 
+pub fn has_replicator(text: &str) -> bool {
+    !replicators(&Catalog::default(), text, Severity::Medium).is_empty()
+}
+
 fn replicators(cleaned: &Catalog, text: &str, least: Severity) -> Vec<Span> {
     let found = with_cleaned(cleaned, text)
         .into_iter()

@@ -4,12 +4,13 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use inoculate_harness::{Kind, Loaded, Slot, walk};
+use inoculate_harness::{Kind, Loaded, Slot, read_file, walk};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::paths::{self, ignores_case, is_built};
 use super::stamp::stamp;
+use super::text::has_replicator;
 use crate::config::{self, Config};
 use crate::pins::{Inventory, Item, lockfile};
 use crate::store::{Cause, Recent, Seen, Store};
@@ -231,8 +232,12 @@ impl<'a> Watch<'a> {
                     }
                     folders.push(seen_folder(path, now));
                 } else if seen.path == self.workspace.root && !path.ends_with(".git") {
-                    arrived.extend(entries(&path).filter(|path| !path.is_dir()));
-                    folders.push(seen_folder(path, now));
+                    // A clone or a build may bring instruction files, and take them away again.
+                    let is_flagged = |path: &PathBuf| {
+                        self.slot_role(path).is_some()
+                            && read_file(path).is_ok_and(|file| has_replicator(file.text()))
+                    };
+                    arrived.extend(entries(&path).filter(is_flagged));
                 }
             }
         }

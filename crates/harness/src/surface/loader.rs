@@ -104,7 +104,16 @@ impl<'h, 'm> Installed<'h, 'm> {
         disk: &mut Disk,
     ) -> Vec<Vec<PathBuf>> {
         let folders = match source.folders {
-            Folders::Below => disk.folders_below(workspace, &self.first_names(source, workspace)),
+            Folders::Below => {
+                let mut below = disk.folders_below(workspace, &self.first_names(source, workspace));
+                // Nobody starts in a package, and a repository is a workspace of its own.
+                let is_start = |folder: &Path| {
+                    !super::workspaces::is_in_package(folder, workspace)
+                        && !folder.join(".git").exists()
+                };
+                below.retain(|folder| !source.dormant || is_start(folder));
+                below
+            }
             chain => folders_above(chain, workspace),
         };
         let in_folder = |folder: &PathBuf| {

@@ -20,10 +20,7 @@ pub fn of(installed: &Installed, all: &[Installed], root: &Path, disk: &Disk) ->
     let configured = configured.filter_map(|pattern| dunce::canonicalize(pattern.literal()).ok());
 
     let mut marked = disk.folders_below(root, &[workspaces.marker.clone().into()]);
-    marked.retain(|folder| {
-        let mut inside = folder.strip_prefix(root).into_iter().flatten();
-        !inside.any(|name| PACKAGE_FOLDERS.iter().any(|packages| name == *packages))
-    });
+    marked.retain(|folder| !is_in_package(folder, root));
     marked.extend(crate::is_present(&root.join(&workspaces.marker)).then(|| root.to_owned()));
     // What lies in another harness's home is that harness's, unless it is a project of its own.
     let others = all.iter().filter(|other| other.harness.name != installed.harness.name);
@@ -32,4 +29,9 @@ pub fn of(installed: &Installed, all: &[Installed], root: &Path, disk: &Disk) ->
         !claimed.iter().any(|home| folder == *home || folder.parent() == Some(home))
     });
     configured.chain(marked).collect()
+}
+
+pub fn is_in_package(folder: &Path, root: &Path) -> bool {
+    let mut inside = folder.strip_prefix(root).into_iter().flatten();
+    inside.any(|name| PACKAGE_FOLDERS.iter().any(|packages| name == *packages))
 }
