@@ -53,7 +53,7 @@ impl Proxy {
             .concat();
         let text = format!(
             "daemon off; master_process off; pid nginx.pid; events {{}}
-            http {{ access_log off; client_body_buffer_size 1m; keepalive_requests 10000000; {temporary}
+            http {{ access_log off; client_max_body_size 0; client_body_buffer_size 4m; keepalive_requests 10000000; {temporary}
               upstream provider {{ server {upstream}; keepalive 16; keepalive_requests 10000000; }}
               server {{ listen {address}; location / {{
                 proxy_pass http://provider; proxy_http_version 1.1; proxy_set_header Connection ''; proxy_buffering off; }} }} }}"
