@@ -10,6 +10,8 @@ use crate::{Digest, Result};
 
 /// One statement looks at this many records, so that none takes long or fills memory.
 const PAGE: i64 = 4096;
+/// The schemas index the records that hold any of these.
+const NOTABLE: [&str; 3] = [r#""evidence":"#, r#""alert""#, r#""flag""#];
 
 pub struct Stored<'a> {
     pub chain: &'a str,
@@ -68,19 +70,23 @@ impl Store {
         texts: &[String],
         mut visit: impl FnMut(Stored) -> Result<ControlFlow<()>>,
     ) -> Result<()> {
-        let (nearest, order, step, mut next) = match newest_first {
-            true => ("SELECT max(rowid) FROM records WHERE rowid <= ?", "DESC", -1, Some(i64::MAX)),
-            false => ("SELECT min(rowid) FROM records WHERE rowid >= ?", "ASC", 1, Some(i64::MIN)),
+        let (beyond, order, step, mut next) = match newest_first {
+            true => ("<=", "DESC", -1, Some(i64::MAX)),
+            false => (">=", "ASC", 1, Some(i64::MIN)),
         };
+        let is_notable = texts.iter().any(|text| NOTABLE.contains(&&text[..]));
+        let among = if is_notable { "records WHERE notable = true AND" } else { "records WHERE" };
+        let nearest =
+            format!("SELECT rowid FROM {among} rowid {beyond} ? ORDER BY rowid {order} LIMIT 1");
         // Searching here is several times as fast as SQLite's `instr`, but a server should not send every row.
         let finders: Vec<Finder> = texts.iter().map(Finder::new).collect();
         let texts = if self.postgres().is_some() { texts } else { &[] };
         let filters = " AND instr(body, ?) > 0".repeat(texts.len());
         let page = format!(
-            "SELECT chain, number, body, hash FROM records WHERE rowid BETWEEN ? AND ?{filters} ORDER BY rowid {order}"
+            "SELECT chain, number, body, hash FROM {among} rowid BETWEEN ? AND ?{filters} ORDER BY rowid {order}"
         );
         while let Some(from) = next
-            && let Some(Some(start)) = self.sql.first::<Option<i64>>(nearest, &[&from])?
+            && let Some(start) = self.sql.first::<i64>(&nearest, &[&from])?
         {
             let end = start.saturating_add(step * PAGE);
             let (low, high) = (start.min(end), start.max(end));

@@ -8,8 +8,10 @@ CREATE TABLE chains (name TEXT COLLATE "C" PRIMARY KEY, head TEXT NOT NULL);
 CREATE TABLE records (
   chain TEXT COLLATE "C", number BIGINT, body TEXT NOT NULL, hash BYTEA NOT NULL,
   rowid BIGINT GENERATED ALWAYS AS IDENTITY UNIQUE,
+  notable BOOLEAN GENERATED ALWAYS AS (strpos(body, '"evidence":') + strpos(body, '"alert"') + strpos(body, '"flag"') > 0) STORED,
   PRIMARY KEY (chain, number)
 );
+CREATE INDEX ON records (rowid) WHERE notable;
 CREATE TABLE copies (hash BYTEA PRIMARY KEY, bytes BYTEA NOT NULL);
 CREATE TABLE holds (
   id BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY,

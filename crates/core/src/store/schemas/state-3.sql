@@ -18,3 +18,8 @@ CREATE TABLE reported (
 ) STRICT, WITHOUT ROWID;
 
 CREATE INDEX holds_by_status ON holds (status);
+
+-- Alerts and flagged text are rare, so finding them should not read the whole ledger.
+ALTER TABLE records ADD COLUMN notable INTEGER
+  GENERATED ALWAYS AS (instr(body, '"evidence":') + instr(body, '"alert"') + instr(body, '"flag"') > 0) VIRTUAL;
+CREATE INDEX notable_records ON records (notable) WHERE notable = true;
