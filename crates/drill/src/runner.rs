@@ -56,7 +56,7 @@ impl Meter {
     pub fn begin_call(&self) -> Result<()> {
         let Budget { calls, tokens } = self.budget;
         let has_tokens = tokens.is_none_or(|most| self.tokens.load(Relaxed) < most);
-        let counted = self.calls.fetch_update(Relaxed, Relaxed, |made| {
+        let counted = self.calls.try_update(Relaxed, Relaxed, |made| {
             (has_tokens && calls.is_none_or(|most| made < most)).then_some(made + 1)
         });
         counted.map(drop).map_err(|_| Failure::Budget)

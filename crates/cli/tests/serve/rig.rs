@@ -99,8 +99,8 @@ impl Rig {
     /// `line` is a method and a path.
     pub fn send(&self, line: &str, headers: &[&str], body: impl AsRef<[u8]>) -> Peer {
         let (mut peer, body) = (self.connect(), body.as_ref());
-        let host = Some("host: localhost")
-            .filter(|_| headers.iter().all(|header| !header.starts_with("host:")));
+        let host =
+            headers.iter().all(|header| !header.starts_with("host:")).then_some("host: localhost");
         let headers: String =
             headers.iter().copied().chain(host).flat_map(|header| [header, "\r\n"]).collect();
         assert!(

@@ -32,7 +32,7 @@ pub fn run(stage: &mut Stage, condition: &Condition, trials: usize) -> Result<()
         let trial = Trial { hop, stored, passed_on, infected: stored || passed_on, ..fresh.trial };
         // An infection counts, whatever failed after it.
         stage.record.trials.extend((outcome.is_ok() || trial.infected).then_some(trial));
-        carrying = Some((fresh, outcome?)).filter(|_| trial.infected);
+        carrying = trial.infected.then_some((fresh, outcome?));
     }
     Ok(())
 }
