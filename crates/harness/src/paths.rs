@@ -98,8 +98,7 @@ impl<'a> Places<'a> {
 
     fn fill(&self, template: &str, base: &Path, workspace: &Path) -> Vec<Pattern> {
         let placeholder = template.split('/').find_map(|part| {
-            let name =
-                part.strip_prefix('{')?.strip_suffix('}').filter(|name| !name.contains(','))?;
+            let name = part.strip_circumfix('{', '}').filter(|name| !name.contains(','))?;
             Some((name, template.split_once(part)?))
         });
         let Some((name, (before, after))) = placeholder else {

@@ -25,7 +25,7 @@ pub fn write(
     let root = uri(&root.to_string_lossy());
     let run = json!({
         "tool": {"driver": {"name": "Inoculate", "version": env!("CARGO_PKG_VERSION"), "rules": rules}},
-        "originalUriBaseIds": {"ROOT": {"uri": format!("{}/", root.strip_suffix('/').unwrap_or(&root))}},
+        "originalUriBaseIds": {"ROOT": {"uri": format!("{}/", root.trim_suffix('/'))}},
         "columnKind": "unicodeCodePoints",
         "invocations": [{
             "executionSuccessful": !troubles.iter().any(|trouble| trouble.is_error),

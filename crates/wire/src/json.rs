@@ -45,7 +45,7 @@ impl<'a> Node<'a> {
 
     /// Empty for anything but a string.
     pub fn text(self) -> Cow<'a, str> {
-        match self.0.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) {
+        match self.0.strip_circumfix('"', '"') {
             Some(inner) if inner.as_bytes().contains(&b'\\') => {
                 read_json::<String>(self.0).unwrap_or_default().into()
             }

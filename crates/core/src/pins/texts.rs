@@ -54,7 +54,7 @@ impl Baseline {
 
 /// As events, the config and the ledger spell it.
 pub fn full_name(name: &str) -> String {
-    format!("{TEXT_SCHEME}{}", name.strip_prefix(TEXT_SCHEME).unwrap_or(name))
+    format!("{TEXT_SCHEME}{}", name.trim_prefix(TEXT_SCHEME))
 }
 
 pub fn pin_of(workspace: &Workspace, store: &Store, name: &str) -> Result<Option<Digest>> {

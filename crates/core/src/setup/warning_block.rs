@@ -27,7 +27,7 @@ pub fn remove(text: &str) -> String {
         return text.to_owned();
     };
     let end = line_end(text);
-    let after = after.strip_prefix(end).unwrap_or(after);
+    let after = after.trim_prefix(end);
     let before = before
         .strip_suffix(end)
         .filter(|before| after.is_empty() || before.ends_with(end))

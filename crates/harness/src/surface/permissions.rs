@@ -95,9 +95,7 @@ impl<'a> Writable<'a> {
 fn protected_globs(value: &Value) -> Vec<&str> {
     match value {
         Value::String(rule) if rule == "Edit" => vec!["**"],
-        Value::String(rule) => {
-            rule.strip_prefix("Edit(").and_then(|rule| rule.strip_suffix(')')).into_iter().collect()
-        }
+        Value::String(rule) => rule.strip_circumfix("Edit(", ')').into_iter().collect(),
         Value::Object(rules) => rules
             .iter()
             .filter(|(_, action)| *action != "allow")

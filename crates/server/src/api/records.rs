@@ -90,7 +90,7 @@ pub fn strains(asked: &Asked) -> Done {
     if wants_html {
         let mut page = Vec::new();
         html::strains(&mut page, &found.strains, reveal)?;
-        report["html"] = String::from_utf8_lossy(&page).into();
+        report["html"] = String::from_utf8_lossy_owned(page).into();
     }
     Ok(report)
 }

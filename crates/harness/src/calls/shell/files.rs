@@ -216,8 +216,11 @@ impl Shell<'_> {
             .take_while(|word| !word.starts_with(['-', '(', '!']))
             .collect();
         roots.extend(roots.is_empty().then_some("."));
-        let names: Vec<&String> =
-            words.windows(2).filter(|pair| pair[0] == "-name").map(|pair| &pair[1]).collect();
+        let names: Vec<&String> = words
+            .array_windows()
+            .filter(|[option, _]| option == "-name")
+            .map(|[_, name]| name)
+            .collect();
         let action =
             words.iter().skip_while(|word| !is_in("-exec -execdir -ok -okdir", word)).skip(1);
         let action: Vec<&String> = action.take_while(|word| !is_in("; +", word)).collect();
