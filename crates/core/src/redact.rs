@@ -3,9 +3,9 @@
 use std::borrow::Cow;
 use std::sync::LazyLock;
 
-use regex_lite::{Captures, Regex};
+use regex::bytes::{Captures, Regex};
 
-const ADDRESS: &str = r"[\w.%+\-\x{c0}-\x{24f}]+@[\w\-\x{c0}-\x{24f}]+(?:\.[\w\-]+)*\.[A-Za-z]{2,}";
+const ADDRESS: &str = r"(?:[\w.%+\-]|(?u:[\x{c0}-\x{24f}]))+@(?:[\w\-]|(?u:[\x{c0}-\x{24f}]))+(?:\.[\w\-]+)*\.[A-Za-z]{2,}";
 /// A pattern's group, if it has one, is the part that stays.
 const PATTERNS: [&str; 9] = [
     r"-----BEGIN [A-Z ]*PRIVATE KEY-----[A-Za-z0-9+/=\s\\]*(?:-----END [A-Z ]*PRIVATE KEY-----)?",
@@ -22,22 +22,33 @@ const PATTERNS: [&str; 9] = [
 /// `text` with keys, tokens, passwords and e-mail addresses replaced by `[redacted]`.
 pub fn redact(text: &str) -> Cow<'_, str> {
     static ALL: LazyLock<Regex> = LazyLock::new(|| compile(&[ADDRESS]));
-    ALL.replace_all(text, replacement)
+    replace(&ALL, text, replacement)
 }
 
 /// The same, but leaving addresses, for what the owner must review. Lines keep their numbers.
 pub fn redact_secrets(text: &str) -> Cow<'_, str> {
     static SECRETS: LazyLock<Regex> = LazyLock::new(|| compile(&[]));
-    SECRETS.replace_all(text, |found: &Captures| {
-        replacement(found) + &"\n".repeat(found[0].matches('\n').count())
+    replace(&SECRETS, text, |found| {
+        let mut replaced = replacement(found);
+        replaced.extend(found[0].iter().filter(|byte| **byte == b'\n'));
+        replaced
     })
 }
 
+/// For bytes, since Unicode's classes take milliseconds to compile, and a hook would pay that each time.
 fn compile(more: &[&str]) -> Regex {
-    Regex::new(&[&PATTERNS[..], more].concat().join("|")).expect("the patterns are valid")
+    let patterns = [&PATTERNS[..], more].concat().join("|");
+    Regex::new(&format!("(?-u){patterns}")).expect("the patterns are valid")
 }
 
-fn replacement(found: &Captures) -> String {
-    let kept = found.iter().skip(1).flatten().next().map_or("", |kept| kept.as_str());
-    format!("{kept}[redacted]")
+fn replace<'t>(pattern: &Regex, text: &'t str, with: fn(&Captures) -> Vec<u8>) -> Cow<'t, str> {
+    match pattern.replace_all(text.as_bytes(), with) {
+        Cow::Borrowed(_) => text.into(),
+        Cow::Owned(bytes) => String::from_utf8_lossy_owned(bytes).into(),
+    }
+}
+
+fn replacement(found: &Captures) -> Vec<u8> {
+    let kept = found.iter().skip(1).flatten().next().map_or(&[][..], |kept| kept.as_bytes());
+    [kept, b"[redacted]"].concat()
 }

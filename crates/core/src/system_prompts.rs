@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::sync::LazyLock;
 
 use jiff::Timestamp;
-use regex_lite::Regex;
+use regex::Regex;
 
 use crate::{Guard, Result, redact_secrets};
 
@@ -98,9 +98,9 @@ fn timeless(text: &str) -> String {
             r"\d{4}[-/]\d\d[-/]\d\d",
             r"\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[AP]M)?",
             r"(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]*,? )?(?:Jan|Feb|Ma[ry]|Apr|Ju[nl]|Aug|Sep|Oct|Nov|Dec)[a-z]* \d\d?(?:st|nd|rd|th)?,? \d{4}",
-            r"x-anthropic-billing-header:.*",
+            r"x-anthropic-billing-header:(?u:.*)",
         ];
-        Regex::new(&patterns.join("|")).expect("the patterns are valid")
+        Regex::new(&format!("(?-u){}", patterns.join("|"))).expect("the patterns are valid")
     });
     PASSING.replace_all(text, "").into_owned()
 }

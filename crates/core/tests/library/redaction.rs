@@ -6,6 +6,8 @@ fn secrets_and_addresses_go() {
         ("Mail josé.o+x@mail.example.org.", "Mail [redacted]."),
         ("use sk-proj-0123456789_abcdefghij now", "use [redacted] now"),
         ("ghp_0123456789abcdefghijklmnopqrstuvwxyz", "[redacted]"),
+        ("Café’s password=crème-brûlée 麵包", "Café’s password=[redacted] 麵包"),
+        ("寄到otter@bäckerei.example。", "寄到[redacted]。"),
         ("AKIA0123456789ABCDEF", "[redacted]"),
         ("Authorization: Bearer abc.def-0123456789", "Authorization: Bearer [redacted]"),
         ("postgres://otter:hunter2@localhost/db", "postgres://[redacted]@localhost/db"),
