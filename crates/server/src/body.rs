@@ -1,7 +1,7 @@
 //! Bodies: reading a request's within the limits, and the kinds that we send.
 
+use std::fmt::Display;
 use std::io::{self, Read};
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
 
 use bytes::Bytes;
@@ -14,10 +14,10 @@ use hyper::body::{Body as _, Frame, Incoming};
 use hyper::header::CONTENT_ENCODING;
 
 use crate::Shared;
+use crate::budget::Counted;
 use crate::refusal::{Refusal, aside};
 
-/// The bodies that are being read may add up to this many of the largest.
-const LARGEST_AT_ONCE: usize = 8;
+const CHUNK: usize = 64 << 10;
 const LINGER: Duration = Duration::from_secs(5);
 
 pub type Body = UnsyncBoxBody<Bytes, io::Error>;
@@ -30,30 +30,6 @@ pub trait Arriving:
 
 impl Arriving for Incoming {}
 impl Arriving for crate::client::ReplyBody {}
-
-/// The bytes of all bodies that are being read.
-#[derive(Default)]
-pub struct Budget(AtomicUsize);
-
-struct Share<'a>(&'a Budget, usize);
-
-impl Share<'_> {
-    fn grow(&mut self, bytes: usize, limit: usize) -> Result<(), Refusal> {
-        self.1 += bytes;
-        match self.0.0.fetch_add(bytes, Relaxed) + bytes > LARGEST_AT_ONCE * limit {
-            true => {
-                Err(Refusal::new(503, "too many large requests are arriving at once; try again"))
-            }
-            false => Ok(()),
-        }
-    }
-}
-
-impl Drop for Share<'_> {
-    fn drop(&mut self) {
-        self.0.0.fetch_sub(self.1, Relaxed);
-    }
-}
 
 impl Shared {
     pub fn body_limit(&self) -> usize {
@@ -69,46 +45,27 @@ impl Shared {
         &self,
         headers: &HeaderMap,
         body: &mut Incoming,
-    ) -> Result<Vec<u8>, Refusal> {
+    ) -> Result<Counted, Refusal> {
         let (limit, encoding) = (self.body_limit(), encoding(headers));
-        let too_large = || {
-            Refusal::new(
-                413,
-                format!(
-                    "the body is over the limit of {} MiB; `body_mib` in [serve.limits] sets it",
-                    limit >> 20
-                ),
-            )
-        };
         if !matches!(&encoding[..], "" | "identity" | "gzip" | "x-gzip" | "deflate" | "zstd") {
             return Err(Refusal::new(
                 415,
                 "this Content-Encoding cannot be read; use gzip, deflate, zstd or none",
             ));
         }
-        let announced = usize::try_from(body.size_hint().lower())
-            .ok()
-            .filter(|length| *length <= limit)
-            .ok_or_else(too_large)?;
-        let (mut bytes, mut share) = (Vec::with_capacity(announced), Share(&self.bodies, 0));
+        let mut read = Counted::new(&self.bodies, limit, body.size_hint().lower())?;
         while let Some(data) = next_data(body, self.client_idle()).await {
             let data = data.map_err(|error| {
                 let status = if error.kind() == io::ErrorKind::TimedOut { 408 } else { 400 };
                 Refusal::new(status, format!("the body did not arrive whole: {error}"))
             })?;
-            if bytes.len() + data.len() > limit {
-                return Err(too_large());
-            }
-            share.grow(data.len(), limit)?;
-            bytes.extend_from_slice(&data);
+            read.extend(&data)?;
         }
-        if !matches!(&encoding[..], "" | "identity") {
-            let damaged =
-                |error| Refusal::new(400, format!("the body cannot be decompressed: {error}"));
-            bytes = aside(move || decompress(&encoding, &bytes, limit as u64 + 1).map_err(damaged))
-                .await?;
+        if matches!(&encoding[..], "" | "identity") {
+            return Ok(read);
         }
-        if bytes.len() > limit { Err(too_large()) } else { Ok(bytes) }
+        let mut plain = Counted::new(&self.bodies, limit, 0)?;
+        aside(move || decompress(&encoding, read.as_ref(), &mut plain).map(|()| plain)).await
     }
 }
 
@@ -123,22 +80,27 @@ pub fn encoding(headers: &HeaderMap) -> String {
     values.collect::<Vec<_>>().join(",").to_ascii_lowercase()
 }
 
-fn decompress(encoding: &str, mut bytes: &[u8], most: u64) -> io::Result<Vec<u8>> {
-    let mut plain = Vec::new();
+fn decompress(encoding: &str, mut bytes: &[u8], plain: &mut Counted) -> Result<(), Refusal> {
+    fn damaged(error: impl Display) -> Refusal {
+        Refusal::new(400, format!("the body cannot be decompressed: {error}"))
+    }
+    let mut chunk = vec![0; CHUNK];
+    let mut drain = |decoder: &mut dyn Read| loop {
+        match decoder.read(&mut chunk).map_err(damaged)? {
+            0 => return Ok(()),
+            length => plain.extend(&chunk[..length])?,
+        }
+    };
     match encoding {
         "zstd" => {
-            while !bytes.is_empty() && (plain.len() as u64) < most {
-                let frame = ruzstd::decoding::StreamingDecoder::new(&mut bytes)
-                    .map_err(io::Error::other)?;
-                frame.take(most - plain.len() as u64).read_to_end(&mut plain)?;
+            while !bytes.is_empty() {
+                drain(&mut ruzstd::decoding::StreamingDecoder::new(&mut bytes).map_err(damaged)?)?;
             }
+            Ok(())
         }
-        "deflate" => {
-            _ = flate2::bufread::ZlibDecoder::new(bytes).take(most).read_to_end(&mut plain)?
-        }
-        _ => _ = flate2::bufread::MultiGzDecoder::new(bytes).take(most).read_to_end(&mut plain)?,
+        "deflate" => drain(&mut flate2::bufread::ZlibDecoder::new(bytes)),
+        _ => drain(&mut flate2::bufread::MultiGzDecoder::new(bytes)),
     }
-    Ok(plain)
 }
 
 /// `None` at the end.

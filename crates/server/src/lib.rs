@@ -6,6 +6,7 @@ mod agents;
 mod api;
 mod backlog;
 mod body;
+mod budget;
 mod client;
 mod console;
 mod listen;
@@ -57,7 +58,7 @@ struct Shared {
     memory: proxy::Memory,
     grapevine: Option<proxy::Grapevine>,
     backlog: backlog::Backlog,
-    bodies: body::Budget,
+    bodies: budget::Budget,
     metrics: metrics::Metrics,
     tell: fn(&str, &str),
 }
@@ -99,7 +100,7 @@ impl Server {
             memory: proxy::Memory::new(guard.kept_heard()?, guard.shares_store())?,
             grapevine: guard.shares_store().then(proxy::Grapevine::default),
             backlog: backlog::Backlog::default(),
-            bodies: body::Budget::default(),
+            bodies: budget::Budget::default(),
             metrics: metrics::Metrics::new(),
             tell: options.tell,
         };

@@ -6,7 +6,7 @@ use inoculate_harness::read_json;
 use serde::de::IgnoredAny;
 use serde_json::Value;
 
-use crate::split::{Cursor, string_end};
+use crate::split::{Cursor, MAX_MEMBERS, string_end};
 use crate::{Error, Result};
 
 /// One value. Empty where a key is absent.
@@ -110,7 +110,7 @@ impl<'a> Node<'a> {
         })
     }
 
-    /// `None` unless every parser would read it alike.
+    /// `None` unless every parser would read it alike, and it has no more than [`MAX_MEMBERS`] in all.
     pub fn value(self) -> Option<Value> {
         fn keys(value: &Value) -> usize {
             match value {
@@ -119,10 +119,14 @@ impl<'a> Node<'a> {
                 _ => 0,
             }
         }
-        let between = pieces(self.0).filter(|piece| !piece.starts_with('"'));
-        read_json(self.0).ok().filter(|value| {
-            keys(value) == between.map(|piece| piece.matches(':').count()).sum::<usize>()
-        })
+        let count = |marks: &[char]| -> usize {
+            let between = pieces(self.0).filter(|piece| !piece.starts_with('"'));
+            between.map(|piece| piece.matches(marks).count()).sum()
+        };
+        if self.0.len() > MAX_MEMBERS && count(&[',', '[', '{']) > MAX_MEMBERS {
+            return None;
+        }
+        read_json(self.0).ok().filter(|value| keys(value) == count(&[':']))
     }
 }
 

@@ -27,6 +27,9 @@ pub enum Error {
     /// Past [`MAX_DEPTH`].
     #[error("it is nested more than {MAX_DEPTH} deep")]
     TooDeep,
+    /// A list or object is too long to be read.
+    #[error("it has a list or object of more than {} members", split::MAX_MEMBERS)]
+    TooMany,
     /// More had to be kept back than the caller's limit allows.
     #[error("it is over the size limit")]
     TooLarge,

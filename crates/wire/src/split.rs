@@ -5,6 +5,8 @@ use crate::{Error, Result};
 
 /// The deepest nesting that is accepted.
 pub const MAX_DEPTH: usize = 120;
+/// The most members of an array or object that is read, since each takes far more memory than text.
+pub const MAX_MEMBERS: usize = 500_000;
 
 pub struct Cursor<'a> {
     json: &'a str,
@@ -35,8 +37,9 @@ impl<'a> Cursor<'a> {
     ) -> Result<()> {
         self.mark(open)?;
         self.depth += 1;
-        let mut has_more = self.peek() != Some(close);
+        let (mut has_more, mut room) = (self.peek() != Some(close), MAX_MEMBERS);
         while has_more {
+            room = room.checked_sub(1).ok_or(Error::TooMany)?;
             each(self)?;
             has_more = self.peek() == Some(b',');
             self.at += usize::from(has_more);

@@ -1,9 +1,13 @@
 //! Requests that are refused, each in its provider's format.
 
+use std::net::TcpListener;
+use std::time::Duration;
+
 use serde_json::json;
 
 use crate::formats::{FORMATS, Format, write};
-use crate::rig::{CHAT, Rig};
+use crate::rig::{CHAT, Provider, Rig};
+use crate::sandbox::Sandbox;
 use crate::transport::{gzipped, zstandard};
 
 #[test]
@@ -40,6 +44,24 @@ fn a_body_over_the_limit_gets_each_providers_own_error() {
 }
 
 #[test]
+fn compressed_bodies_count_at_their_full_size_until_the_provider_has_them() {
+    let (sandbox, provider) = (
+        Sandbox::pinned(&[("inoculate.toml", "[serve.limits]\nbody_mib = 16")]),
+        TcpListener::bind("127.0.0.1:0").unwrap(),
+    );
+    let mut deaf = Provider::start();
+    deaf.url = format!("http://{}", provider.local_addr().unwrap());
+    let rig = Rig::start(sandbox, deaf, &[]);
+    let body = gzipped(&format!(r#"{{"x":"{}"}}"#, "a".repeat(15 << 20)));
+    let send = || rig.send(&format!("POST {CHAT}"), &["content-encoding: gzip"], &body);
+    let (sender, arrivals) = std::sync::mpsc::channel();
+    std::thread::spawn(move || provider.incoming().take(8).try_for_each(|peer| sender.send(peer)));
+    let arrival = || arrivals.recv_timeout(Duration::from_secs(20)).unwrap();
+    let _unread: Vec<_> = (0..8).map(|_| (send(), arrival())).collect();
+    send().message().unwrap().expect(503, "too many large requests");
+}
+
+#[test]
 fn what_cannot_be_read_is_never_passed_on() {
     let rig = Rig::new();
     let nested =
@@ -48,6 +70,7 @@ fn what_cannot_be_read_is_never_passed_on() {
     let cases = [
         (nested(121), "nested more than 120"),
         (nested(1_000_000), "nested more than 120"),
+        (format!(r#"{{"messages": [{}0]}}"#, "0,".repeat(500_000)), "more than 500000 members"),
         (r#"{"messages": [], "m\u0065ssages": []}"#.to_owned(), "`messages` twice"),
         (r#"{"messages": [], "MESSAGES": []}"#.to_owned(), "`messages` twice"),
         (

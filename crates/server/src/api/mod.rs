@@ -8,6 +8,7 @@ mod surfaces;
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use bytes::Bytes;
 use hyper::body::Incoming;
 use hyper::http::request::Parts;
 use inoculate_core::{Difference, Guard};
@@ -29,7 +30,7 @@ struct Asked {
     /// The number in its path.
     id: i64,
     query: HashMap<String, String>,
-    body: Vec<u8>,
+    body: Bytes,
 }
 
 type Done = Result<Value, Refusal>;
@@ -93,8 +94,8 @@ pub async fn answer(
         _ => caller.require_owner()?,
     }
     let body = match body {
-        Some(body) => shared.read_body(&head.headers, body).await?,
-        None => Vec::new(),
+        Some(body) => Bytes::from_owner(shared.read_body(&head.headers, body).await?),
+        None => Bytes::new(),
     };
     let query = url::form_urlencoded::parse(head.uri.query().unwrap_or_default().as_bytes())
         .into_owned()

@@ -12,6 +12,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
+use bytes::Bytes;
 use hyper::body::Incoming;
 use hyper::header::{self, HeaderMap, HeaderValue};
 use hyper::http::request::Parts;
@@ -20,6 +21,7 @@ use inoculate_wire::Api;
 use percent_encoding::percent_decode_str;
 
 use crate::agents::Agent;
+use crate::budget::Counted;
 use crate::client::{Client, ReplyBody};
 use crate::refusal::{Answer, Refusal, aside};
 use crate::{Shared, access, body};
@@ -115,18 +117,23 @@ async fn inspect(
     agent: Arc<Agent>,
     api: Api,
     path: String,
-    text: Vec<u8>,
-) -> Result<(Vec<u8>, Exchange), Refusal> {
+    text: Counted,
+) -> Result<(Bytes, Exchange), Refusal> {
     shared.catch_up().await;
     let started = Instant::now();
     agent.checked.fetch_add(1, Relaxed);
-    let (is_small, owned) = (text.len() <= INSPECTED_IN_PLACE, shared.clone());
-    let attempt = move |may_wait| {
-        inspect::request(&owned, &agent, (api, &path), body::text(&text)?, may_wait)
+    let (is_small, owned) = (text.as_ref().len() <= INSPECTED_IN_PLACE, shared.clone());
+    let attempt = move |text: &Counted, may_wait| {
+        inspect::request(&owned, &agent, (api, &path), body::text(text.as_ref())?, may_wait)
     };
-    let inspected = match if is_small { attempt(false) } else { Err(Halt::MustWait) } {
-        Err(Halt::MustWait) => aside(move || attempt(true).map_err(Halt::into_refusal)).await,
-        done => done.map_err(Halt::into_refusal),
+    // It counts against the budget until the provider has it.
+    let finish = |done: Result<_, Halt>, text: Counted| {
+        let (amended, exchange) = done.map_err(Halt::into_refusal)?;
+        Ok((Bytes::from_owner(text.replaced(amended)), exchange))
+    };
+    let inspected = match if is_small { attempt(&text, false) } else { Err(Halt::MustWait) } {
+        Err(Halt::MustWait) => aside(move || finish(attempt(&text, true), text)).await,
+        done => finish(done, text),
     };
     shared.metrics.inspection.observe(started.elapsed().as_secs_f64());
     inspected
