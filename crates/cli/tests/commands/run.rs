@@ -169,16 +169,21 @@ fn without_bubblewrap_nothing_runs() {
 #[test]
 fn a_client_of_an_outside_server_is_refused() {
     let sandbox = project();
-    let is_refused = |arguments: &str| {
-        let command = ["run", "--", "/nowhere/openclaw"].into_iter();
-        let command: Vec<&str> = command.chain(arguments.split_whitespace()).collect();
+    let is_refused = |command: &str| {
+        let command = format!("run -- /nowhere/{command}");
+        let command: Vec<&str> = command.split_whitespace().collect();
         let output = sandbox.command(&command).output().unwrap();
         output.status.code() == Some(2)
             && String::from_utf8_lossy(&output.stderr).contains("-- openclaw gateway run`")
     };
     for client in ["", "tui", "agent --message hello", "gateway start", "gateway restart"] {
-        assert!(is_refused(client), "{client}");
+        assert!(is_refused(&format!("openclaw {client}")), "{client}");
     }
+    for launcher in ["npx -y openclaw@latest", "pnpm dlx openclaw", "node lib/openclaw.mjs"] {
+        assert!(is_refused(&format!("{launcher} tui")), "{launcher}");
+        assert!(!is_refused(&format!("{launcher} gateway run")), "{launcher}");
+    }
+    assert!(!is_refused("grep openclaw") && !is_refused("env DIR=/srv/openclaw claude"));
     for own in [
         "gateway",
         "gateway --port 1",
@@ -188,7 +193,7 @@ fn a_client_of_an_outside_server_is_refused() {
         "agent --local --message hello",
         "agent exec hello",
     ] {
-        assert!(!is_refused(own), "{own}");
+        assert!(!is_refused(&format!("openclaw {own}")), "{own}");
     }
 }
 

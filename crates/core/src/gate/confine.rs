@@ -1,13 +1,14 @@
 //! What `inoculate run` must put out of an agent's reach, and the files that no mount can cover.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use inoculate_harness::{Agent, Harness, Kind, StandIn, Surface, is_present};
 
 use super::paths;
 use super::plan::Planned;
+use super::started::Started;
 use crate::pins::{Baseline, Inventory, Item, git, lockfile};
 use crate::policy::Situation;
 use crate::{Error, Event, Guard, Result};
@@ -31,12 +32,11 @@ impl Guard {
     /// For the agent that `program` starts. Fails unless the whole surface can be listed, and if
     /// the tools would run in another process.
     pub fn confinement(&self, program: &Path, arguments: &[OsString]) -> Result<Confinement> {
+        let started = Started::by(program, arguments);
+        started.iter().try_for_each(Started::require_own_tools)?;
         let is_started = |harness: &Harness| {
-            harness.name.split('-').next() == program.file_stem().and_then(OsStr::to_str)
+            started.as_ref().is_some_and(|started| started.harness.name == harness.name)
         };
-        for harness in Harness::built_in().iter().filter(|harness| is_started(harness)) {
-            require_own_tools(harness, arguments)?;
-        }
         let (workspace, mut state) = (self.workspace(), self.state());
         let folder = paths::real(&state.store()?.folder);
         let baseline = state.baseline()?;
@@ -163,26 +163,4 @@ impl Guard {
             Ok(taken)
         })
     }
-}
-
-/// Confining a mere client of a server would protect nothing.
-fn require_own_tools(harness: &Harness, arguments: &[OsString]) -> Result<()> {
-    let Some(usual) = harness.runs_tools_with.first() else { return Ok(()) };
-    let is_given = |form: &String| {
-        let words: Vec<&str> = form.trim_end_matches(" *").split(' ').collect();
-        arguments.windows(words.len()).enumerate().any(|(start, given)| {
-            let next = arguments.get(start + words.len());
-            given == words
-                && (form.ends_with('*')
-                    || next.is_none_or(|next| next.as_encoded_bytes().starts_with(b"-")))
-        })
-    };
-    if harness.runs_tools_with.iter().any(is_given) {
-        return Ok(());
-    }
-    let name = &harness.name;
-    Err(Error::Denied(format!(
-        "nothing was run, because this command leaves the tools to a server outside the sandbox; \
-         confine that with `inoculate run -- {name} {usual}`, and start its clients as usual"
-    )))
 }

@@ -16,6 +16,7 @@ mod passing;
 mod paths;
 mod plan;
 pub(crate) mod stamp;
+mod started;
 pub(crate) mod text;
 mod waking;
 mod watch;
