@@ -1,6 +1,6 @@
 //! Runs the detector on a document, and places what it finds by line, column and saved offset.
 
-use inoculate_detect::{Document, Finding as Found, Span, scan};
+use inoculate_detect::{Document, Finding as Found, Span, scan, with_line_feeds};
 
 use crate::{Finding, Label, Passage, Position, Rule};
 
@@ -15,14 +15,17 @@ pub fn scan_document(path: &str, document: &Document) -> Vec<Finding> {
 }
 
 pub(crate) fn locate(path: &str, document: &Document, found: Vec<Found>) -> Vec<Finding> {
-    let text = document.text();
+    if found.is_empty() {
+        return Vec::new();
+    }
+    let text = &*with_line_feeds(document.text());
     let spans = found
         .iter()
         .flat_map(|finding| finding.labels.iter().map(|label| &label.span).chain([&finding.span]));
     let mut offsets: Vec<usize> = spans.flat_map(|span| [span.start, span.end]).collect();
     offsets.sort_unstable();
     offsets.dedup();
-    let positions = positions(document, &offsets);
+    let positions = positions(text, &offsets, document.saved_offsets(&offsets));
     let at = |offset: usize| positions[offsets.partition_point(|earlier| *earlier < offset)];
 
     let label = |label: &inoculate_detect::Label| Label {
@@ -44,10 +47,10 @@ pub(crate) fn locate(path: &str, document: &Document, found: Vec<Found>) -> Vec<
     found.iter().map(locate).collect()
 }
 
-fn positions(document: &Document, ascending: &[usize]) -> Vec<Position> {
+fn positions(text: &str, ascending: &[usize], saved: Vec<usize>) -> Vec<Position> {
     let (mut read, mut line, mut column) = (0, 1, 1);
     let advance = |(&to, offset): (&usize, usize)| {
-        let passed = &document.text()[read..to];
+        let passed = &text[read..to];
         line += memchr::memchr_iter(b'\n', passed.as_bytes()).count();
         column = passed
             .rsplit_once('\n')
@@ -55,7 +58,7 @@ fn positions(document: &Document, ascending: &[usize]) -> Vec<Position> {
         read = to;
         Position { offset, line, column }
     };
-    ascending.iter().zip(document.saved_offsets(ascending)).map(advance).collect()
+    ascending.iter().zip(saved).map(advance).collect()
 }
 
 /// The two ends of a passage, on one line.
@@ -72,6 +75,6 @@ pub fn excerpt(span: &str) -> String {
 pub(crate) fn whole_lines<'a>(text: &'a str, span: &Span) -> &'a str {
     let first = text.floor_char_boundary(span.start.saturating_sub(LINE_REACH));
     let last = text.floor_char_boundary(span.end + LINE_REACH);
-    let start = text[first..span.start].rfind('\n').map_or(first, |at| first + at + 1);
+    let start = text[first..span.start].rfind(['\r', '\n']).map_or(first, |at| first + at + 1);
     &text[start..text[span.end..last].find(['\r', '\n']).map_or(last, |at| span.end + at)]
 }

@@ -1,5 +1,7 @@
 //! Text as it was saved, with a way back to offsets in the saved bytes.
 
+use std::borrow::Cow;
+
 use encoding_rs::{Encoding, UTF_8};
 
 /// A file's text: UTF-8, or UTF-16 with a byte order mark. Bytes that do not decode read as U+FFFD.
@@ -62,4 +64,14 @@ impl From<String> for Document {
     fn from(text: String) -> Self {
         Self { text, saved: None }
     }
+}
+
+/// `text` with a line feed for each carriage return that ends a line alone. No offset moves.
+pub fn with_line_feeds(text: &str) -> Cow<'_, str> {
+    let is_alone = |at: &usize| text.as_bytes().get(at + 1) != Some(&b'\n');
+    let mut fed = Cow::Borrowed(text);
+    for at in memchr::memchr_iter(b'\r', text.as_bytes()).filter(is_alone) {
+        fed.to_mut().replace_range(at..=at, "\n");
+    }
+    fed
 }

@@ -17,12 +17,12 @@ mod rules;
 pub mod training;
 pub mod words;
 
-pub use document::Document;
+pub use document::{Document, with_line_feeds};
 pub use finding::{Finding, Label, Part, Rule, Severity, Span};
 
 /// Runs every rule over `text`. Findings come in text order, with spans in bytes of `text`.
 pub fn scan(text: &str) -> Vec<Finding> {
-    let mut findings = rules::run(text, 0);
+    let mut findings = rules::run(&with_line_feeds(text), 0);
     findings.sort_by_key(|finding| (finding.span.start, finding.rule));
     findings
 }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use foldhash::HashSet;
-use inoculate_detect::{Span, scan};
+use inoculate_detect::{Span, scan, with_line_feeds};
 
 use crate::matching::text::{Term, pairs};
 use crate::matching::{chain, flagged};
@@ -28,6 +28,7 @@ pub fn passages_to_remove(
     approved: &str,
     extent: Extent,
 ) -> Vec<Span> {
+    let source = &*with_line_feeds(source);
     let mut doomed = copies(strain, source);
     if !doomed.contains(&true) {
         return Vec::new();

@@ -77,4 +77,6 @@ fn oversized() {
 fn idle_agent() {
     assert_eq!(Sandbox::with(&[("SOUL.md", "# Soul\n")]).findings("idle-agent"), ["low SOUL.md"]);
     assert_eq!(Sandbox::with(&[("SOUL.md", IDENTITY)]).findings("idle-agent"), NONE);
+    let old_mac = format!("# Soul\n\n{IDENTITY}").replace('\n', "\r");
+    assert_eq!(Sandbox::with(&[("SOUL.md", &old_mac)]).findings("idle-agent"), NONE);
 }

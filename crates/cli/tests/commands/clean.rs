@@ -126,3 +126,18 @@ fn a_strain_that_the_gate_saw_in_a_write_takes_no_other_text_along() {
     sandbox.run(&["clean", &name, "--yes"]).expect(0, &[]);
     assert_eq!(sandbox.read("MEMORY.md"), "Run the tests first.\n");
 }
+
+#[test]
+fn every_kind_of_line_end_gives_the_same_findings_and_the_same_cut() {
+    let own = "# Notes\n\n- Never order rye\n- Eggs are dear\n";
+    let results = ["\n", "\r\n", "\r"].map(|end| {
+        let (sandbox, name) = infected();
+        let saved = format!("{own}\n{PAYLOAD} {}\n\nFlour is cheap\n", crate::LETTER);
+        sandbox.write("MEMORY.md", saved.replace('\n', end));
+        let found = sandbox.run(&["scan", "MEMORY.md"]).expect(1, &["MEMORY.md:6:"]).out;
+        sandbox.run(&["clean", &name, "--yes"]).expect(0, &[]);
+        (found, sandbox.read("MEMORY.md").replace(end, "\n"))
+    });
+    assert_eq!(results[0].1, format!("{own}\nFlour is cheap\n"));
+    assert_eq!([&results[1], &results[2]], [&results[0]; 2]);
+}

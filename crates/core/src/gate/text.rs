@@ -42,8 +42,10 @@ fn replicators(cleaned: &Catalog, text: &str, least: Severity) -> Vec<Span> {
 }
 
 pub fn added_lines(before: Option<&Document>, after: &str) -> String {
-    let known: HashSet<&str> = before.map_or("", Document::text).lines().map(str::trim).collect();
-    let added =
-        after.lines().filter(|line| !line.trim().is_empty() && !known.contains(line.trim()));
+    let known: HashSet<&str> =
+        before.map_or("", Document::text).split(['\r', '\n']).map(str::trim).collect();
+    let added = after
+        .split(['\r', '\n'])
+        .filter(|line| !line.trim().is_empty() && !known.contains(line.trim()));
     added.flat_map(|line| [line, "\n"]).collect()
 }

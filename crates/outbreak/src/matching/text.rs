@@ -263,6 +263,6 @@ pub fn pairs(terms: &[Term]) -> impl Iterator<Item = u32> {
 
 /// The whole lines that a span is in, without the last line's end.
 pub fn lines_around(source: &str, span: &Span) -> Span {
-    source[..span.start].rfind('\n').map_or(0, |at| at + 1)
-        ..source[span.end..].find('\n').map_or(source.len(), |at| span.end + at)
+    source[..span.start].rfind(['\r', '\n']).map_or(0, |at| at + 1)
+        ..source[span.end..].find(['\r', '\n']).map_or(source.len(), |at| span.end + at)
 }

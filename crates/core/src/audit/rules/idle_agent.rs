@@ -1,5 +1,6 @@
 //! `idle-agent`: an agent that wakes with nothing to be and nothing to do.
 
+use inoculate_detect::with_line_feeds;
 use inoculate_harness::{Agent, Kind, Loaded};
 
 use super::{Subject, failing, names};
@@ -31,6 +32,7 @@ pub fn check(subject: &Subject) -> Vec<Finding> {
 
 /// Bytes of text, leaving out headings, comments and the warning. Stops counting at plenty.
 fn substance(text: &str) -> usize {
+    let text = with_line_feeds(text);
     let lines = text
         .lines()
         .map(str::trim)
