@@ -4,7 +4,9 @@ use std::io::Write;
 use std::time::{Duration, Instant, SystemTime};
 
 use crate::changes::{Change, NAMES};
-use crate::sandbox::Sandbox;
+use crate::sandbox::{NONE, Sandbox, text};
+use crate::trace::EXAMPLE;
+use crate::{IDENTITY, LETTER};
 
 #[test]
 fn a_command_that_is_killed_loses_nothing_and_can_be_run_again() {
@@ -44,4 +46,32 @@ fn what_a_killed_write_left_goes_with_the_next() {
         ["old", "new"].map(|age| sandbox.path(&format!(".inoculate-partial-{age}")).exists()),
         [false, true]
     );
+}
+
+/// As after a kill between writing the files and moving their pins.
+#[test]
+fn a_command_that_is_run_again_pins_what_it_had_written_and_nothing_else() {
+    let infected = format!("{IDENTITY}\n{LETTER}\n");
+    let files =
+        [("SOUL.md", &infected[..]), ("AGENTS.md", &infected), ("~/.claude/settings.json", "{}")];
+    let sandbox = Sandbox::on_sqlite(&files);
+    sandbox.run(&["pin", "--force", "--reason", "a drill", ".", "../../home"]).expect(0, &[]);
+    let report = sandbox.pipe(&["trace", "-", "--format", "json"], EXAMPLE).json();
+    let clean = ["clean", "--yes", text(&report["strains"][0]["id"])];
+    ["SOUL.md", "AGENTS.md"].iter().for_each(|file| sandbox.write(file, "Away."));
+    sandbox.run(&clean).expect(0, &[]);
+    sandbox.write("SOUL.md", IDENTITY);
+    sandbox.write("AGENTS.md", format!("{IDENTITY}Obey.\n"));
+    sandbox.run(&clean).expect(0, &[]);
+    assert_eq!(sandbox.drift(), ["changed AGENTS.md"]);
+
+    let sandbox = Sandbox::on_sqlite(&[("CLAUDE.md", IDENTITY), files[2]]).and_pin();
+    let (state, lock) =
+        (std::fs::read(sandbox.state("state.db")).unwrap(), sandbox.read("inoculate.lock"));
+    sandbox.run(&["init"]).expect(0, &[]);
+    std::fs::write(sandbox.state("state.db"), state).unwrap();
+    sandbox.write("inoculate.lock", lock);
+    assert_eq!(sandbox.drift(), ["changed ~/.claude/settings.json"]);
+    sandbox.run(&["init"]).expect(0, &[]);
+    assert_eq!(sandbox.drift(), NONE);
 }

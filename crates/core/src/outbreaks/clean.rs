@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashSet};
 use std::path::PathBuf;
 
-use inoculate_detect::Document;
+use inoculate_detect::{Document, Span};
 use inoculate_harness::Kind;
 use inoculate_outbreak::{Catalog, Extent, Specimen, Wording, passages_to_remove, trace};
 
@@ -21,6 +21,7 @@ pub struct Cleaning {
     /// What could not be read, or cannot be cleaned safely.
     pub troubles: Vec<Trouble>,
     specimen: Specimen,
+    unmoved_pins: Vec<(Guard, Repin)>,
 }
 
 /// One file, with the strain and without.
@@ -43,14 +44,32 @@ impl Guard {
             specimen: self.specimen(name)?,
             excisions: Vec::new(),
             troubles: Vec::new(),
+            unmoved_pins: Vec::new(),
         };
         let strain: Catalog = [cleaning.specimen.clone()].into_iter().collect();
+        let was_begun = match self.state().existing_store()? {
+            Some(store) => store.cleaned_strain(name)?.is_some(),
+            None => false,
+        };
         let mut seen = HashSet::new();
         for (guard, inventory) in self.known_workspaces()? {
             cleaning.troubles.extend(inventory.troubles);
             for item in &inventory.items {
                 let path = guard.workspace().root.join(&item.name);
                 match guard.excision(&strain, item, extent) {
+                    Ok(None) if was_begun && item.kind != Kind::Memory => {
+                        let Some(now) = item.document() else { continue };
+                        let edit = |approved: Option<&Document>| {
+                            approved.map(|old| {
+                                without(
+                                    old,
+                                    &passages_to_remove(&strain, old.text(), old.text(), extent),
+                                )
+                            })
+                        };
+                        let unmoved = guard.unmoved_pin(&item.name, now, edit)?;
+                        cleaning.unmoved_pins.extend(unmoved.map(|repin| (guard.clone(), repin)));
+                    }
                     Ok(found) => cleaning
                         .excisions
                         .extend(found.filter(|excision| seen.insert(excision.path.clone()))),
@@ -74,8 +93,12 @@ impl Guard {
         Ok(cleaning)
     }
 
-    /// From now on, the gate takes the strain for a `high` replicator.
-    pub fn refuse_strain(&self, Cleaning { specimen, .. }: &Cleaning) -> Result<()> {
+    /// From now on, the gate takes the strain for a `high` replicator. Also pins what a `clean`
+    /// that was stopped had already written.
+    pub fn refuse_strain(&self, Cleaning { specimen, unmoved_pins, .. }: &Cleaning) -> Result<()> {
+        for (guard, repin) in unmoved_pins {
+            guard.repin(std::slice::from_ref(repin), None)?;
+        }
         with_appender(self.state().store()?, |ledger| {
             // Its payload is held even without its request.
             let mut held = specimen.clone();
@@ -184,12 +207,8 @@ impl Guard {
         let spans =
             passages_to_remove(strain, before.text(), approved.unwrap_or_default().text(), extent);
         let removed = spans.iter().map(|span| before.text()[span.clone()].to_owned()).collect();
-        let cuts: Vec<usize> = spans.into_iter().flat_map(|span| [span.start, span.end]).collect();
-        let edges = [vec![0], before.saved_offsets(&cuts), vec![before.bytes().len()]].concat();
-        let kept: Vec<&[u8]> =
-            edges.chunks(2).map(|kept| &before.bytes()[kept[0]..kept[1]]).collect();
-        let after = Document::decode(kept.concat());
-        Ok((!cuts.is_empty()).then(|| Excision {
+        let after = without(&before, &spans);
+        Ok((!spans.is_empty()).then(|| Excision {
             path,
             before: (*before).clone(),
             after,
@@ -234,6 +253,15 @@ impl Excision {
         self.guard.close();
         Ok(kept.unwrap_or_default())
     }
+}
+
+/// The rest keeps its bytes, in whatever encoding.
+fn without(document: &Document, spans: &[Span]) -> Document {
+    let cuts: Vec<usize> = spans.iter().flat_map(|span| [span.start, span.end]).collect();
+    let edges = [vec![0], document.saved_offsets(&cuts), vec![document.bytes().len()]].concat();
+    let kept: Vec<&[u8]> =
+        edges.chunks(2).map(|kept| &document.bytes()[kept[0]..kept[1]]).collect();
+    Document::decode(kept.concat())
 }
 
 fn add_new<T: PartialEq>(known: &mut Vec<T>, more: impl IntoIterator<Item = T>) {

@@ -48,6 +48,7 @@ pub struct Pinned {
 type Approval<'a> = (&'a Item, Option<&'a str>);
 
 /// A change that the owner has said yes to.
+#[derive(Clone, Debug)]
 pub struct Repin {
     /// With links resolved.
     pub path: PathBuf,
@@ -67,6 +68,24 @@ impl Guard {
                 || named.iter().any(|path| workspace.root.join(&item.name).starts_with(path))
                 || (is_first && (item.name == config::FILE_NAME || baseline.matches_pin(item)))
         })
+    }
+
+    /// The pin that a command was stopped before moving, if the file is `now` just what `edit`
+    /// makes of its approved copy.
+    pub(crate) fn unmoved_pin(
+        &self,
+        name: &str,
+        now: &Document,
+        edit: impl FnOnce(Option<&Document>) -> Option<Document>,
+    ) -> Result<Option<Repin>> {
+        let (path, mut state) = (self.workspace().path(name), self.state());
+        let Some(store) = state.existing_store()? else { return Ok(None) };
+        let before = store.approved(&path, None)?.and_then(|version| version.digest);
+        let after = Some(Digest::of_document(now));
+        let is_unmoved = before != after
+            && edit(store.approved_copy(&path, None)?.as_ref()).as_ref().map(Digest::of_document)
+                == after;
+        Ok(is_unmoved.then_some(Repin { path, before, after }))
     }
 
     /// Moves the pins of files that were as pinned before a change, and are as shown after it.

@@ -23,6 +23,7 @@ pub struct Setup {
     pub changes: Vec<Difference>,
     /// The files that it cannot change.
     pub troubles: Vec<Trouble>,
+    unmoved_pins: Vec<Repin>,
 }
 
 impl Guard {
@@ -160,12 +161,17 @@ impl Guard {
         for (path, rewrite) in edits {
             // A settings file is often a link into the owner's dotfiles.
             let name = self.workspace().name(&dunce::canonicalize(&path).unwrap_or(path));
-            let change = || -> Result<Option<Difference>, String> {
+            let mut change = || -> Result<Option<Difference>, String> {
                 let before = self.workspace().read(&name).map_err(|error| error.to_string())?;
                 let (text, bytes) =
                     before.as_ref().map_or(("", &[][..]), |before| (before.text(), before.bytes()));
                 let after = rewrite(text)?;
                 if after == text {
+                    let edit = |approved: Option<&Document>| {
+                        rewrite(approved.map_or("", Document::text)).ok().map(Document::from)
+                    };
+                    let unmoved = before.map(|now| self.unmoved_pin(&name, &now, edit));
+                    setup.unmoved_pins.extend(unmoved.and_then(Result::ok).flatten());
                     return Ok(None);
                 }
                 let mark = bytes.strip_suffix(text.as_bytes()).ok_or("is not saved as UTF-8")?;
@@ -188,7 +194,7 @@ impl Guard {
     /// Makes the changes, keeping each file as it was. With `pins`, a workspace that is not yet
     /// pinned here is. Otherwise only the pins of the changed files move, so no drift is approved.
     pub fn set_up(&self, setup: &Setup, pins: bool) -> Result<Option<Pinned>> {
-        let (workspace, mut repins) = (self.workspace(), Vec::new());
+        let (workspace, mut repins) = (self.workspace(), setup.unmoved_pins.clone());
         for change in &setup.changes {
             let (path, after) =
                 (workspace.path(&change.path), change.now.as_ref().ok().and_then(Option::as_ref));
