@@ -25,14 +25,13 @@ mod trace;
 use std::io::{self, BufWriter, ErrorKind, Write};
 use std::process::ExitCode;
 
-use clap::Parser;
 use inoculate_core::{Guard, Machine};
 
 use arguments::{Arguments, Command, Strictness};
 use status::{Outcome, Status, Stop, complain, error_at};
 
 fn main() -> ExitCode {
-    let arguments = Arguments::parse();
+    let arguments = Arguments::read();
     // Before changing folder, so that a relative INOCULATE_HOME means the same with `-C`.
     let machine = Machine::current();
     inoculate_core::deliver_alerts_with(courier::hand_over);
@@ -40,7 +39,7 @@ fn main() -> ExitCode {
     if let Some(folder) = &arguments.folder
         && let Err(error) = std::env::set_current_dir(folder)
     {
-        complain(&error_at(folder.display(), error));
+        complain(&error_at(folder.display(), inoculate_harness::with_advice(error)));
         return Status::Incomplete.into();
     }
     let mut out = BufWriter::with_capacity(1 << 16, UntilClosed(anstream::stdout()));

@@ -27,7 +27,7 @@ pub fn man(out: &mut dyn Write, folder: Option<&Path>) -> Outcome {
     match folder {
         Some(folder) => std::fs::create_dir_all(folder)
             .and_then(|()| clap_mangen::generate_to(command, folder))
-            .map_err(|error| Error::file(folder, error))?,
+            .map_err(|error| Error::file(folder, inoculate_harness::with_advice(error)))?,
         None => clap_mangen::Man::new(command).render(out)?,
     }
     Ok(Status::Fine)

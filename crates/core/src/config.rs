@@ -103,12 +103,29 @@ pub fn parse_toml<T: DeserializeOwned>(text: &str, version: i64) -> Result<T, St
         format!(
             "line {}: {}",
             before.filter(|byte| *byte == b'\n').count() + 1,
-            error.message().trim_end()
+            in_users_words(error.message().trim_end())
         )
     };
     let versioned: Versioned = toml::from_str(text).map_err(explain)?;
     check_version(versioned.version.unwrap_or(0), version)?;
     toml::from_str(text).map_err(explain)
+}
+
+/// Serde names Rust's types.
+fn in_users_words(message: &str) -> String {
+    let Some((found, expected)) = message.rsplit_once(", expected ") else {
+        return message.to_owned();
+    };
+    let expected = match expected {
+        "i64" => "a whole number",
+        "u16" => "a whole number from 0 to 65535",
+        "u32" | "u64" | "usize" => "a whole number, 0 or more",
+        "a boolean" => "true or false",
+        "a sequence" => "a list in square brackets",
+        _ if expected == "a map" || expected.starts_with("struct ") => "a table",
+        _ => expected,
+    };
+    format!("{found}, expected {expected}")
 }
 
 impl Config {

@@ -32,7 +32,7 @@ pub use names::{agent_name, looks_like_surface, sender_name};
 pub use paths::{Machine, tidy};
 pub use problem::Problem;
 pub use project_folders::git_root;
-pub use read::{MAX_BYTES, read_file, read_stream};
+pub use read::{MAX_BYTES, read_file, read_stream, with_advice};
 pub use stand_in::{STAND_IN_MARK, StandIn, is_present, is_stand_in};
 pub use surface::{Agent, File, Load, RiskySetting, Slot, Surface, Writer};
 pub use walk::{Walk, walk};

@@ -16,10 +16,7 @@ pub fn read_file(path: &Path) -> io::Result<Document> {
             "is a broken or looping link to {}: {error}",
             target.display()
         )),
-        Err(_) if error.kind() == io::ErrorKind::NotFound => {
-            io::Error::new(error.kind(), "no such file or folder; check the path")
-        }
-        Err(_) => error,
+        Err(_) => with_advice(error),
     })?;
     if crate::stand_in::is_marked_and_empty(path, &metadata) {
         return Err(io::ErrorKind::NotFound.into());
@@ -53,4 +50,14 @@ fn too_large() -> io::Error {
         "is larger than the size limit of {} MiB; split it to have it scanned",
         MAX_BYTES >> 20
     ))
+}
+
+/// Says what to do about a path that the user gave, where the system's words do not.
+pub fn with_advice(error: io::Error) -> io::Error {
+    let words = match error.kind() {
+        io::ErrorKind::NotFound => "no such file or folder; check the path",
+        io::ErrorKind::PermissionDenied => "permission denied; check its owner and mode",
+        _ => return error,
+    };
+    io::Error::new(error.kind(), words)
 }

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use inoculate_harness::{JsonLines, Line, parse_json, read_file};
+use inoculate_harness::{JsonLines, Line, parse_json, read_file, with_advice};
 use inoculate_outbreak::{Event, Id};
 use rayon::prelude::*;
 use serde::de::IgnoredAny;
@@ -94,12 +94,15 @@ impl Input {
             let mut pipe: Box<dyn Read> = if self.path == *"-" {
                 Box::new(io::stdin())
             } else {
-                Box::new(File::open(&self.path)?)
+                Box::new(File::open(&self.path).map_err(with_advice)?)
             };
             io::copy(&mut pipe, self.copy.insert(NamedTempFile::new()?))?;
         }
         let mut start = Vec::new();
-        File::open(self.file())?.take(databases::MAGIC.len() as u64).read_to_end(&mut start)?;
+        File::open(self.file())
+            .map_err(with_advice)?
+            .take(databases::MAGIC.len() as u64)
+            .read_to_end(&mut start)?;
         if start == databases::MAGIC {
             let path = self.file().to_owned();
             self.converted =

@@ -8,8 +8,11 @@ mod outbreaks;
 mod pins;
 mod serve;
 
+use std::error::Error;
+use std::num::ParseIntError;
 use std::path::PathBuf;
 
+use clap::error::{ContextKind, ContextValue};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use inoculate_core::{Machine, Severity};
 
@@ -221,4 +224,17 @@ pub enum ScanFormat {
     Jsonl,
     Json,
     Sarif,
+}
+
+impl Arguments {
+    /// Exits if they are wrong, or ask for help.
+    pub fn read() -> Self {
+        Self::try_parse().unwrap_or_else(|mut error| {
+            if error.source().is_some_and(|cause| cause.is::<ParseIntError>()) {
+                let tip = ContextValue::StyledStrs(vec!["give a whole number, such as 3".into()]);
+                error.insert(ContextKind::Suggested, tip);
+            }
+            error.exit()
+        })
+    }
 }

@@ -37,6 +37,9 @@ fn mistakes_are_explained() {
     for (config, message) in [
         ("\n[[file]]\npaths = []", "line 2: unknown field `file`"),
         ("[[accept]]\nfingerprint = 'a'\nreason = ''", "needs a reason"),
+        ("[limits]\ndepth = '3'", "expected a whole number, 0 or more"),
+        ("trusted = 'scout'", "expected a list in square brackets"),
+        ("limits = 3", "expected a table"),
         ("version = 99\nnew = true", "upgrade Inoculate"),
     ] {
         let sandbox = Sandbox::with(&[("SOUL.md", LETTER), ("inoculate.toml", config)]);

@@ -29,3 +29,12 @@ fn each_command_has_a_man_page() {
     assert!(sandbox.read("pages/inoculate-log-verify.1").contains("checkpoint"));
     assert!(!sandbox.path("pages/inoculate-post-alert.1").exists());
 }
+
+#[test]
+fn a_wrong_argument_is_told_what_would_be_right() {
+    let sandbox = Sandbox::with(&[]);
+    sandbox.run(&["review", "approve", "x"]).expect(2, &["give a whole number"]);
+    for command in ["trace gone", "scan gone", "prompt gone", "-C gone audit"] {
+        sandbox.run(&command.split(' ').collect::<Vec<_>>()).expect(2, &["check the path"]);
+    }
+}

@@ -68,7 +68,9 @@ impl Item {
         match &item.content {
             _ if baseline.pin_of(&item.name).is_some() => Ok(item),
             Err(why) => Err(crate::Error::file(&item.name, why)),
-            Ok(None) if kind != Kind::Memory => Err(crate::Error::file(&item.name, "no such file")),
+            Ok(None) if kind != Kind::Memory => {
+                Err(crate::Error::file(&item.name, "no such file; check the path"))
+            }
             Ok(_) => Ok(item),
         }
     }
