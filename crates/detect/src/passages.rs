@@ -55,6 +55,11 @@ pub fn at_words(text: &str, each: impl FnMut(&[u8; GRAM])) {
     starts.iter().map_while(|start| letters[*start as usize..].first_chunk()).for_each(each);
 }
 
+/// [`plain_letters`] as UTF-8.
+pub fn plain_bytes(text: &str) -> Vec<u8> {
+    letters::<false>(text).0
+}
+
 /// One for each place. Each byte shifts out of the hash after [`GRAM`] more.
 fn hashes(text: &str) -> impl Iterator<Item = u32> {
     let roll = |hash: &mut u64, byte: u8| {
@@ -63,7 +68,7 @@ fn hashes(text: &str) -> impl Iterator<Item = u32> {
             .wrapping_add((mixed ^ mixed >> 29).wrapping_mul(0xbf58_476d_1ce4_e5b9));
         Some((*hash >> 32) as u32)
     };
-    letters::<false>(text).0.into_iter().scan(0, roll).skip(GRAM - 1)
+    plain_bytes(text).into_iter().scan(0, roll).skip(GRAM - 1)
 }
 
 /// [`plain_letters`] as UTF-8, and if asked, where words start in them. Most text is ASCII, which

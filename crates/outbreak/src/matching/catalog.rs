@@ -1,11 +1,14 @@
 //! The strains that are known, and the search for them in a text.
 
+use std::cell::LazyCell;
+
 use foldhash::HashMap;
 use inoculate_detect::{Finding, Span, plain_letters};
 
 use super::flagged::{self, Flagged};
 use super::index::{Index, Place};
 use super::jargon::Jargon;
+use super::sieve::Sieve;
 use super::text::{Text, hash, lines_around};
 use super::variant::{Likeness, Variant};
 use crate::{Specimen, Wording};
@@ -103,12 +106,13 @@ impl Catalog {
     /// The same, by the wordings that came after the first `since`.
     pub(crate) fn find_since(&self, since: usize, text: &Text) -> Vec<Match> {
         let mut found: Vec<Match> = Vec::new();
+        let sieve = LazyCell::new(|| Sieve::of(text));
         for (strain, variant) in self.candidates(since, text.content(), COPY_KEYS) {
             let known = found.iter().position(|known| known.strain == strain);
             if known.is_some_and(|known| variant.mass < FULLER * found[known].mass) {
                 continue;
             }
-            if let Some((window, likeness)) = variant.copy_in(text, COPY) {
+            if let Some((window, likeness)) = variant.copy_in(text, &sieve, COPY) {
                 let copy =
                     Match { strain, span: text.span_of(&window), likeness, mass: variant.mass };
                 match known {

@@ -1,5 +1,7 @@
 //! Finds the few variants that a text is worth comparing with, by their rarest words.
 
+use std::cell::RefCell;
+
 use foldhash::HashMap;
 
 use super::variant::Variant;
@@ -10,6 +12,11 @@ const KEYS: usize = 24;
 const MOST_PER_KEY: usize = 128;
 const MOST_CANDIDATES: usize = 12;
 const CANDIDATES_PER_STRAIN: usize = 3;
+
+thread_local! {
+    /// A sum for each variant. They are left at zero, so a search pays only for those that it touches.
+    static SHARES: RefCell<Vec<f32>> = const { RefCell::new(Vec::new()) };
+}
 
 /// Where a variant is in the catalog.
 #[derive(Clone, Copy, Debug)]
@@ -66,15 +73,21 @@ impl Index {
         if keys.iter().map(|(_, key)| key.largest_share).sum::<f32>() < least {
             return Vec::new();
         }
-        let entries =
-            keys.iter().flat_map(|(_, key)| &key.entries).filter(|(number, _)| *number >= first);
-        let mut shares: HashMap<u32, f32> = HashMap::default();
-        shares.reserve(
-            keys.iter().map(|(_, key)| key.entries.len()).sum::<usize>().min(self.places.len()),
-        );
-        entries.for_each(|(number, share)| *shares.entry(*number).or_default() += share);
-        let mut ranked: Vec<(u32, f32)> =
-            shares.into_iter().filter(|(_, share)| *share >= least).collect();
+        let mut ranked = SHARES.with_borrow_mut(|shares| {
+            shares.resize(shares.len().max(self.places.len()), 0.0);
+            let entries = || {
+                keys.iter().flat_map(|(_, key)| {
+                    &key.entries[key.entries.partition_point(|(number, _)| *number < first)..]
+                })
+            };
+            entries().for_each(|(number, share)| shares[*number as usize] += share);
+            let mut ranked = Vec::new();
+            entries().for_each(|(number, _)| {
+                let share = std::mem::take(&mut shares[*number as usize]);
+                ranked.extend((share >= least).then_some((*number, share)));
+            });
+            ranked
+        });
         ranked.sort_unstable_by(|one, other| other.1.total_cmp(&one.1).then(one.0.cmp(&other.0)));
         let mut chosen: Vec<Place> = Vec::new();
         for place in ranked.into_iter().map(|(number, _)| self.places[number as usize]) {

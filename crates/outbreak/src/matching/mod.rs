@@ -6,6 +6,7 @@ mod index;
 pub mod jargon;
 pub mod prints;
 pub mod rarity;
+mod sieve;
 pub mod text;
 pub mod variant;
 

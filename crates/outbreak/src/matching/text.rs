@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use foldhash::HashSet;
+use inoculate_detect::passages::plain_bytes;
 use inoculate_detect::words::{Word, each_sentence};
 use inoculate_detect::{Span, plain_letters};
 
@@ -88,7 +89,8 @@ impl Text {
 
     /// For a word with digits, accents or another script, or at the very end of the text.
     fn add_word(&mut self, word: &str, start: usize, ideograph: &mut Option<u32>) {
-        let mut plain: String = plain_letters(word).take(LONGEST).collect();
+        let mut plain = String::with_capacity(LONGEST + 8);
+        plain.extend(plain_letters(word).take(LONGEST));
         let (length, digits) = (plain.len(), plain.bytes().filter(u8::is_ascii_digit).count());
         if !plain.is_ascii() {
             self.add_foreign(&plain, ideograph);
@@ -129,7 +131,7 @@ impl Text {
         let address = name.split_once("://").map_or(&name[..], |(_, rest)| rest);
         let address = address.trim_start_matches("www.");
         let term = |name: &str| {
-            let hash = hash(plain_letters(name).collect::<String>().as_bytes());
+            let hash = hash(&plain_bytes(name));
             let is_number = !name.contains(char::is_alphabetic);
             Term { hash, weight: rarity::weight(hash).min(if is_number { 2.0 } else { f32::MAX }) }
         };

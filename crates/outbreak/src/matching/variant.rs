@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use foldhash::{HashMap, HashSet};
 
+use super::sieve::Sieve;
 use super::text::{CONTENT_WEIGHT, Term, Text, mass, pairs};
 
 /// A sentence belongs to a copy if more than this share of its mass is the variant's.
@@ -21,6 +22,7 @@ const RICH: f32 = 260.0;
 const SHORT: Range<usize> = 15..80;
 const IN_ORDER: f32 = 0.5;
 const ACCOUNTED: f32 = 0.3;
+const ROUNDING: f32 = 0.001;
 
 #[derive(Clone, Debug)]
 pub struct Variant {
@@ -133,8 +135,32 @@ impl Variant {
             || (shared >= ACCOUNTED * mass(terms) && (in_order > 1 || shared > 2.0 * PLAIN))
     }
 
+    /// No passage of a text is more like it than this.
+    fn most_likeness(&self, sieve: &Sieve) -> Likeness {
+        let (mut squares, mut shared) = (0.0, 0.0);
+        for (hash, weight) in &self.weights {
+            let square = f32::from(sieve.may_have(*hash)) * weight * weight;
+            (squares, shared) = (squares + square, shared + square.min(MOST_EVIDENCE));
+        }
+        Likeness { cosine: squares.sqrt() / self.norm + ROUNDING, shared, is_broad: true }
+    }
+
     /// The run of sentences that is a copy of it, with a cosine of at least `least`.
-    pub fn copy_in(&self, text: &Text, least: f32) -> Option<(Range<usize>, Likeness)> {
+    pub fn copy_in(
+        &self,
+        text: &Text,
+        sieve: &Sieve,
+        least: f32,
+    ) -> Option<(Range<usize>, Likeness)> {
+        let count = self.pairs.len() as f32;
+        let may_be_in_order = || {
+            SHORT.contains(&self.pairs.len())
+                && self.pairs.iter().filter(|pair| sieve.may_have(**pair)).count() as f32
+                    >= IN_ORDER * count
+        };
+        if !self.most_likeness(sieve).reaches(least) && !may_be_in_order() {
+            return None;
+        }
         let window = best_run(text, self.mass, |terms| (self.mass_in(terms), mass(terms)));
         let own = Self::of(text.terms_of(window.clone()));
         let likeness = own.likeness(self);
@@ -142,7 +168,9 @@ impl Variant {
             return Some((window, likeness));
         }
         // A short letter of plain words has nothing rare to be known by, only their order.
-        let count = Some(self.pairs.len()).filter(|count| SHORT.contains(count))? as f32;
+        if !may_be_in_order() {
+            return None;
+        }
         let shared = |terms| pairs(terms).filter(|pair| self.pairs.contains(pair));
         let window =
             best_run(text, count, |terms| (shared(terms).count() as f32, terms.len() as f32));
