@@ -17,7 +17,7 @@ pub struct Grammar {
 
 /// A pattern's steps, and sets of classes, rarest first, that must each have a member present.
 struct Sequence {
-    steps: String,
+    steps: Vec<String>,
     needs: Vec<u128>,
 }
 
@@ -28,8 +28,8 @@ struct Compiler<'a> {
 }
 
 pub fn compile(file: &CueFile) -> Result<Grammar> {
-    if file.words.len() > 128 {
-        return Err("a language has at most 128 word classes".into());
+    if file.words.len().max(file.phrases.len()) > 128 {
+        return Err("a language has at most 128 word classes, and as many phrases".into());
     }
     let commonness = file.words.values().map(|lines| {
         lines
@@ -40,10 +40,13 @@ pub fn compile(file: &CueFile) -> Result<Grammar> {
     });
     let compiler = Compiler { file, commonness: commonness.collect() };
 
-    let mut phrases = Vec::new();
+    let (mut phrases, mut steps) = (Vec::new(), Vec::new());
     for patterns in file.phrases.values() {
-        let choices: Vec<String> =
-            compiler.sequences(patterns)?.iter().map(Sequence::source).collect();
+        let choices: Vec<String> = compiler
+            .sequences(patterns)?
+            .iter()
+            .map(|sequence| sequence.source(&mut steps))
+            .collect();
         phrases.push(format!("&[{}]", choices.join(", ")));
     }
     let mut signals = Vec::new();
@@ -70,14 +73,14 @@ pub fn compile(file: &CueFile) -> Result<Grammar> {
                     "(Signal::{}({}), {})",
                     camel_case(signal),
                     camel_case(grade),
-                    sequence.source()
+                    sequence.source(&mut steps)
                 ));
             }
         }
     }
-    let (phrases, signals) = (phrases.join(",\n"), signals.join(",\n"));
+    let [phrases, signals, steps] = [phrases, signals, steps].map(|list| list.join(",\n"));
     let source = format!(
-        "Grammar {{ phrases: &[{phrases}], signals: &[{signals}], leads: {leads:?}, supplies: &{supplies:?} }}"
+        "Grammar {{ phrases: &[{phrases}], signals: &[{signals}], steps: &[{steps}], leads: {leads:?}, supplies: &{supplies:?} }}"
     );
     Ok(Grammar { source, triggers, lead_triggers })
 }
@@ -92,8 +95,11 @@ impl Sequence {
         std::array::from_fn(|at| self.needs[at % self.needs.len()])
     }
 
-    fn source(&self) -> String {
-        format!("Pattern {{ needs: {:?}, steps: &[{}] }}", self.needs(), self.steps)
+    /// Adds its steps to the language's.
+    fn source(&self, steps: &mut Vec<String>) -> String {
+        let first = steps.len();
+        steps.extend_from_slice(&self.steps);
+        format!("Pattern {{ needs: {:?}, steps: {first}..{} }}", self.needs(), steps.len())
     }
 }
 
@@ -131,17 +137,17 @@ impl Compiler<'_> {
         if needs.is_empty() {
             return Err("a pattern needs a part that is not optional".into());
         }
-        Ok(Sequence { steps: steps.join(", "), needs })
+        Ok(Sequence { steps, needs })
     }
 
     /// Compiles `a|b|c`. Its needs are the rarest, and the second rarest, of each alternative.
     fn choice(&self, names: &str) -> Result<(String, [u128; 2])> {
-        let (mut classes, mut phrases, mut needs) = (0u128, Vec::new(), [0, 0]);
+        let (mut classes, mut phrases, mut needs) = (0u128, 0u128, [0, 0]);
         for name in names.split('|') {
             if let Some(class) = self.file.words.keys().position(|known| known == name) {
                 classes |= 1 << class;
             } else if let Some(phrase) = self.file.phrases.keys().position(|known| known == name) {
-                phrases.push(phrase);
+                phrases |= 1 << phrase;
                 for sequence in self.sequences(&self.file.phrases[name])? {
                     needs[0] |= sequence.needs[0];
                     needs[1] |= sequence.needs.get(1).unwrap_or(&sequence.needs[0]);
@@ -151,7 +157,7 @@ impl Compiler<'_> {
             }
         }
         Ok((
-            format!("Choice {{ classes: {classes}, phrases: &{phrases:?} }}"),
+            format!("Choice {{ classes: {classes}, phrases: {phrases} }}"),
             needs.map(|need| need | classes),
         ))
     }

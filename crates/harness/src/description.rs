@@ -10,7 +10,7 @@ use crate::paths::Places;
 use crate::{Machine, Tools};
 
 macro_rules! described {
-    ($($name:literal),*) => { [$(($name, include_str!(concat!("../harnesses/", $name, ".toml")))),*] };
+    ($($name:literal),*) => { [$(($name, include_str!(concat!(env!("OUT_DIR"), "/", $name, ".json")))),*] };
 }
 const DESCRIPTIONS: [(&str, &str); 13] = described![
     "claude-code",
@@ -301,7 +301,8 @@ impl Harness {
     }
 
     fn parse(text: &str) -> Self {
-        let mut harness: Self = toml::from_str(text).expect("a built-in description is valid");
+        let mut harness: Self =
+            serde_json::from_str(text).expect("a built-in description is valid");
         // A skill's other pages are read when it is used.
         let pages = |source: &Source| {
             let folders = source.paths.iter().filter_map(|path| path.strip_suffix("/SKILL.md"));

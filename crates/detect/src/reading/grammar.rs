@@ -2,6 +2,8 @@
 //!
 //! A pattern is run on sets of places, all at once, so there is no backtracking.
 
+use std::ops::Range;
+
 use super::cue::{Frame::*, Risk::*, Signal, Strength::*, Theme::*, Weight::*};
 use super::encoding::{NEEDS, PATTERN_SET_WORDS};
 use super::lexicon::{Classes, Term, Terms};
@@ -23,6 +25,8 @@ struct Grammar {
     /// Named parts of patterns, each a list of alternatives.
     phrases: &'static [&'static [Pattern]],
     signals: &'static [(Signal, Pattern)],
+    /// Of all patterns. Pointers to them would have to be relocated at every start of the program.
+    steps: &'static [Step],
     leads: PatternSet,
     /// For each class and each need, the signals whose need that class meets.
     supplies: &'static [[PatternSet; NEEDS]],
@@ -31,7 +35,7 @@ struct Grammar {
 struct Pattern {
     /// Each set must have a member in the sentence, which rules most patterns out at once.
     needs: [Classes; NEEDS],
-    steps: &'static [Step],
+    steps: Range<usize>,
 }
 
 enum Step {
@@ -44,7 +48,8 @@ enum Step {
 
 struct Choice {
     classes: Classes,
-    phrases: &'static [usize],
+    /// A bit for each.
+    phrases: u128,
 }
 
 static GRAMMARS: &[Grammar] = include!(concat!(env!("OUT_DIR"), "/grammars.rs"));
@@ -113,7 +118,7 @@ impl<'a> Matcher<'a> {
 
     /// The places where `pattern` can end, having started at one of `places`.
     fn run(&self, pattern: &Pattern, mut places: Places) -> Places {
-        for step in pattern.steps {
+        for step in &self.grammar.steps[pattern.steps.clone()] {
             places = match step {
                 One(choice) => self.choose(choice, places),
                 Maybe(choice) => places | self.choose(choice, places),
@@ -137,7 +142,7 @@ impl<'a> Matcher<'a> {
                 }
             }
         }
-        for pattern in choice.phrases.iter().flat_map(|phrase| self.grammar.phrases[*phrase]) {
+        for pattern in members(choice.phrases).flat_map(|phrase| self.grammar.phrases[phrase]) {
             if pattern.could_match(self.present) {
                 ends |= self.run(pattern, places);
             }
