@@ -113,3 +113,14 @@ fn a_clock_that_jumps_ahead_ends_no_conversations_doubts() {
         });
     assert_eq!(old.unwrap(), "crumb/");
 }
+
+#[test]
+#[ignore = "it waits 25 seconds"]
+fn a_hook_that_is_stuck_denies_the_call_before_its_harness_gives_up() {
+    let sandbox = Sandbox::on_sqlite(&[("SOUL.md", IDENTITY)]);
+    std::fs::create_dir(sandbox.state("")).unwrap();
+    let lock = std::fs::File::create(sandbox.state("setup.lock")).unwrap();
+    lock.lock().unwrap();
+    let call = json!({"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": {"command": "echo > SOUL.md"}});
+    sandbox.pipe(&["hook", "claude-code"], call.to_string()).expect(0, &["deny", "took too long"]);
+}
