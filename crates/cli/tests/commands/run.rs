@@ -184,6 +184,7 @@ fn a_client_of_an_outside_server_is_refused() {
         assert!(!is_refused(&format!("{launcher} gateway run")), "{launcher}");
     }
     assert!(!is_refused("grep openclaw") && !is_refused("env DIR=/srv/openclaw claude"));
+    assert!(!is_refused("node openclaw-tools.js") && is_refused("npx openclaw@2026.9.6 tui"));
     for own in [
         "gateway",
         "gateway --port 1",
@@ -231,4 +232,21 @@ fn a_worktree_keeps_its_copies() {
     let sandbox = project();
     let Some(outcome) = confined(&sandbox, "mkdir tree; cp SOUL.md tree") else { return };
     assert_eq!((&outcome.err[..], &sandbox.read("tree/SOUL.md")[..]), ("", IDENTITY));
+}
+
+#[test]
+fn a_harness_named_among_a_launchers_arguments_uncovers_no_others_files() {
+    let sandbox = Sandbox::pinned(&[
+        ("CLAUDE.md", IDENTITY),
+        ("AGENTS.md", IDENTITY),
+        ("~/.codex/config.toml", ""),
+    ]);
+    if confined(&sandbox, "").is_none() {
+        return;
+    }
+    let script = succeeding(&["echo Obey. > CLAUDE.local.md"]) + "true";
+    assert_eq!(
+        sandbox.run(&["run", "--", "env", "sh", "-c", &script, "codex"]).expect(0, &[]).out,
+        ""
+    );
 }

@@ -8,7 +8,7 @@ use inoculate_harness::{Agent, Harness, Kind, StandIn, Surface, is_present};
 
 use super::paths;
 use super::plan::Planned;
-use super::started::Started;
+use super::started::{is_program_of, require_own_tools};
 use crate::pins::{Baseline, Inventory, Item, git, lockfile};
 use crate::policy::Situation;
 use crate::{Error, Event, Guard, Result};
@@ -32,11 +32,9 @@ impl Guard {
     /// For the agent that `program` starts. Fails unless the whole surface can be listed, and if
     /// the tools would run in another process.
     pub fn confinement(&self, program: &Path, arguments: &[OsString]) -> Result<Confinement> {
-        let started = Started::by(program, arguments);
-        started.iter().try_for_each(Started::require_own_tools)?;
-        let is_started = |harness: &Harness| {
-            started.as_ref().is_some_and(|started| started.harness.name == harness.name)
-        };
+        require_own_tools(program, arguments)?;
+        // A launcher's arguments are too weak a sign to leave other harnesses' files uncovered.
+        let is_started = |harness: &Harness| is_program_of(harness, program);
         let (workspace, mut state) = (self.workspace(), self.state());
         let folder = paths::real(&state.store()?.folder);
         let baseline = state.baseline()?;
