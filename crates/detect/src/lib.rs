@@ -22,7 +22,7 @@ pub use finding::{Finding, Label, Part, Rule, Severity, Span};
 
 /// Runs every rule over `text`. Findings come in text order, with spans in bytes of `text`.
 pub fn scan(text: &str) -> Vec<Finding> {
-    let mut findings = rules::run(&with_line_feeds(text), 0);
+    let mut findings = rules::run(text, 0);
     findings.sort_by_key(|finding| (finding.span.start, finding.rule));
     findings
 }

@@ -6,10 +6,11 @@ mod risky_action;
 mod viral_persona;
 
 use crate::reading::{Focus, Gaps, Reading, read};
-use crate::{Finding, Label, Span};
+use crate::{Finding, Label, Span, with_line_feeds};
 
 /// `depth` counts the encodings that have been peeled off to reach `text`.
 pub fn run(text: &str, depth: u8) -> Vec<Finding> {
+    let text = &*with_line_feeds(text);
     let mut leads = Reading::default();
     let is_unusual = read(text, 0..text.len(), Focus::Leads, Gaps::Ignored, &mut leads);
     let disguises = if is_unusual { hidden_text::disguises(text) } else { Vec::new() };

@@ -5,7 +5,7 @@ use std::ops::Range;
 use foldhash::HashSet;
 use inoculate_detect::passages::plain_bytes;
 use inoculate_detect::words::{Word, each_sentence};
-use inoculate_detect::{Span, plain_letters};
+use inoculate_detect::{Span, plain_letters, with_line_feeds};
 
 use super::{chain, mix, rarity};
 
@@ -180,8 +180,8 @@ impl Text {
 
     /// For any sentence but the last.
     pub(crate) fn ends_paragraph(&self, source: &str, at: usize) -> bool {
-        source[self.sentences[at].span.end..self.sentences[at + 1].span.start].matches('\n').count()
-            > 1
+        let gap = &source[self.sentences[at].span.end..self.sentences[at + 1].span.start];
+        with_line_feeds(gap).matches('\n').count() > 1
     }
 
     /// The sentences of the paragraphs that a run is in.
