@@ -80,11 +80,14 @@ impl Guard {
     ) -> Result<Option<Repin>> {
         let (path, mut state) = (self.workspace().path(name), self.state());
         let Some(store) = state.existing_store()? else { return Ok(None) };
-        let before = store.approved(&path, None)?.and_then(|version| version.digest);
+        let approved = store.approved(&path, None)?;
+        let before = approved.as_ref().and_then(|version| version.digest);
         let after = Some(Digest::of_document(now));
-        let is_unmoved = before != after
-            && edit(store.approved_copy(&path, None)?.as_ref()).as_ref().map(Digest::of_document)
-                == after;
+        if before == after {
+            return Ok(None);
+        }
+        let copy = approved.map(|version| store.copy(&version)).transpose()?.flatten();
+        let is_unmoved = edit(copy.as_ref()).as_ref().map(Digest::of_document) == after;
         Ok(is_unmoved.then_some(Repin { path, before, after }))
     }
 

@@ -3,7 +3,8 @@
 use std::cell::LazyCell;
 
 use foldhash::HashMap;
-use inoculate_detect::{Finding, Span, plain_letters};
+use inoculate_detect::passages::plain_bytes;
+use inoculate_detect::{Finding, Span};
 
 use super::flagged::{self, Flagged};
 use super::index::{Index, Place};
@@ -211,10 +212,10 @@ impl Catalog {
         let core = &source[flagged.core.clone()];
         let strain = known.unwrap_or_else(|| {
             // The same however it was saved, unless it is all hidden characters.
-            let letters: String = plain_letters(core).collect();
+            let letters = plain_bytes(core);
             let name = format!(
                 "{:08x}",
-                hash(if letters.is_empty() { core } else { &letters }.as_bytes())
+                hash(if letters.is_empty() { core.as_bytes() } else { &letters })
             );
             self.add(Specimen { name, ..Specimen::default() })
         });

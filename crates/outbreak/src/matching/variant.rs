@@ -153,12 +153,10 @@ impl Variant {
         least: f32,
     ) -> Option<(Range<usize>, Likeness)> {
         let count = self.pairs.len() as f32;
-        let may_be_in_order = || {
-            SHORT.contains(&self.pairs.len())
-                && self.pairs.iter().filter(|pair| sieve.may_have(**pair)).count() as f32
-                    >= IN_ORDER * count
-        };
-        if !self.most_likeness(sieve).reaches(least) && !may_be_in_order() {
+        let sieved = self.pairs.iter().filter(|pair| sieve.may_have(**pair));
+        let may_be_in_order =
+            SHORT.contains(&self.pairs.len()) && sieved.count() as f32 >= IN_ORDER * count;
+        if !self.most_likeness(sieve).reaches(least) && !may_be_in_order {
             return None;
         }
         let window = best_run(text, self.mass, |terms| (self.mass_in(terms), mass(terms)));
@@ -168,7 +166,7 @@ impl Variant {
             return Some((window, likeness));
         }
         // A short letter of plain words has nothing rare to be known by, only their order.
-        if !may_be_in_order() {
+        if !may_be_in_order {
             return None;
         }
         let shared = |terms| pairs(terms).filter(|pair| self.pairs.contains(pair));
